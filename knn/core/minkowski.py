@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .kinds import EPSILON, Floats, Numbers, ends, exactly, is_float, lift
+from .kinds import EPSILON, Floats, Numbers, between, ends, exactly, is_float, is_interval, lift
 from .metric import Metric
 
 LARGEST_EXACT_ORDER = 64
@@ -49,8 +49,20 @@ class Minkowski(Metric):
         return self._weighted(abs(self._used(gaps)) ** self.p)
 
     def key(self, gaps: Numbers) -> Numbers:
-        # The distance itself. In units of the largest gap, no power that matters leaves the range.
         gaps = abs(self._used(gaps))
+        keys, (lo, hi) = self._norm(gaps), ends(gaps)
+        if is_interval(gaps):
+            # Lower ends far below the upper ones would underflow, so they get a unit of their own.
+            least = lo.max(axis=0)
+            with np.errstate(under="ignore"):
+                lost = (least > 0) & (least < hi.max(axis=0) * 2 ** (-900 / self.p))
+            if lost.any():
+                floor = np.where(lost, ends(self._norm(lift(lo, gaps)))[0], 0)
+                keys = keys & between(floor, math.inf, gaps)
+        return keys
+
+    def _norm(self, gaps: Numbers) -> Numbers:
+        """In units of the largest gap, no power that matters leaves the range."""
         largest = ends(gaps)[1].max(axis=0)
         unit = np.where((largest > 0) & (largest < math.inf), largest, 1)
         total = self.terms(gaps / unit).sum(axis=0)
