@@ -15,9 +15,9 @@ from ..errors import VerificationError
 from ._operands import balanced, centred, checked_square, guided_by_floats
 from ._products import Expansion, Sliced, above, moderate
 
-# Tuned. A second round helps where the condition number is beyond 2⁵³.
+# Tuned. A second round helps where the condition number is near 2⁵³ or beyond.
 _ROUNDS = 2
-_NARROW = 2.0**-36
+_NARROW = 6 * 2.0**-52  # A relative width, for each row.
 # It stands in for a pivot of 0. A proof rests on it too: dividing by it leaves an underflow tiny.
 _LEAST_PIVOT = 2.0**-60
 
@@ -70,7 +70,7 @@ def det(A: ArrayLike) -> Interval:
                 break
             pivots = _by_pivots(B)
             result &= _divided(pivots, factor * growth)
-            if pivots.width < _NARROW * pivots.mig:
+            if pivots.width < _NARROW * len(A) * pivots.mig:
                 return result
             result &= _divided(_hadamard(A), factor)
             A, factor = B, factor * growth
