@@ -8,7 +8,7 @@ Trying j = 0 … k − 1, each time with the largest values that may join, finds
 Every step is monotone, rounding included, so wider arguments never give a narrower answer.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,12 @@ can be verified does not depend on the path by which the iteration came near it.
 
 MAX_STEPS = 60
 """Of the iteration, which converges superlinearly and seldom takes more than five."""
+
+MANY_SETS, GUESSES = 8, 5
+"""With more values of j than this, up to so many are tried first, to rule out the rest. Tuned."""
+
+CELLS = 2**15
+"""Scores that are sorted at once, so that they stay in the cache. Tuned."""
 
 
 class _Sets(NamedTuple):
@@ -48,15 +54,15 @@ class _Sets(NamedTuple):
     def select(self, problems: Indices) -> "_Sets":
         return _Sets(self.lo[problems], self.thresholds[problems], self.first[problems])
 
-    def _thinned(self, scores: Floats) -> tuple[Floats, Floats]:
-        """The lo and the score of fewer keys that give the same largest sums.
+    def _thinned(self, scores: Floats) -> tuple["_Sets", Floats]:
+        """Fewer keys, and their scores, that give the same largest sums.
 
         Of the keys after the first k, those that may always join set a bar: their k-th best score.
         Keys that do not beat it are replaced by k that just meet it.
         """
         m, k = self.thresholds.shape
-        if scores.shape[1] <= 5 * k + 32:
-            return self.lo, scores
+        if scores.shape[1] <= 16 * k:  # Tuned.
+            return self, scores
         lo, rest = self.lo[:, k:], scores[:, k:]
         standing = np.where(lo <= self.thresholds[np.arange(m), self.first, None], rest, -np.inf)
         standing.partition(-k)
@@ -67,41 +73,97 @@ class _Sets(NamedTuple):
         few_lo, few = np.full((2, m, places.max(initial=2 * k) + 1), -np.inf)
         few[:, :k], few[:, k : 2 * k] = scores[:, :k], bar
         few_lo[:, :k] = self.lo[:, :k]
-        few_lo[problems, places], few[problems, places] = (
-            lo[problems, columns],
-            rest[problems, columns],
-        )
-        return few_lo, few
+        few_lo[problems, places] = lo[problems, columns]
+        few[problems, places] = rest[problems, columns]
+        return self._replace(lo=few_lo), few
 
-    def _richest(self, scores: Floats) -> Iterator[tuple[int, Any, Floats]]:
-        """For each j: the problems that allow it, and the k scores of their richest set."""
-        k, latest = self.thresholds.shape[1], self.first.max()
-        lo, scores = self._thinned(scores)
-        for j in range(self.first.min(), k):
-            some = slice(None) if latest <= j else np.flatnonzero(self.first <= j)
-            may_join = lo[some, j:] <= self.thresholds[some, j, None]
-            joining = np.where(may_join, scores[some, j:], -np.inf)
-            joining.sort()
-            yield j, some, np.concatenate([scores[some, :j], joining[:, j - k :]], axis=1)
+    def _richest(self, scores: Floats, problems: Indices, j: Indices) -> tuple[Floats, Floats]:
+        """For each problem and its j, the sum of the richest set, rounded up, and the least score
+        among its keys that are not forced."""
+        k, scores = self.thresholds.shape[1], scores.take(problems, axis=0)
+        may_join = self.lo.take(problems, axis=0) <= self.thresholds[problems, j][:, None]
+        forced = np.arange(k) < j[:, None]
+        may_join[:, :k] &= ~forced
+        joining = np.where(may_join, scores, -np.inf)
+        joining.sort()
+        chosen = np.where(forced, scores[:, :k], joining[:, -k:])
+        chosen.sort()  # The rounding of a sum must depend only on its terms.
+        return _sum_up(chosen), joining[np.arange(len(j)), j - k]
+
+    def _ceilings(self, scores: Floats) -> Callable[[Floats], Floats]:
+        """From any level λ for each problem to bounds, (m, k), on what `_richest` gives at each j.
+
+        Count each score from λ. A set's sum is at most k·λ, plus all that the keys within its
+        threshold have above λ, less what its forced keys lack of λ. Both are running totals in j,
+        so one pass bounds every j. The bound is sharp at a j whose least joining score is λ.
+        """
+        (m, k), width = self.thresholds.shape, scores.shape[1]
+        order = np.argsort(np.hstack([self.lo, np.nextafter(self.thresholds, np.inf)]))
+        marks = np.flatnonzero(order >= width)
+        by_lo = np.hstack([scores, np.full((m, k), -np.inf)]).take(order + _starts(m, width + k))
+        # It covers the rounding here and in `_richest`. Sums of votes have none, and often tie.
+        margin = 0 if _are_votes(scores) else (width + 2 * k) * 2.0**-51
+
+        def at(level: Floats) -> Floats:
+            level = level[:, None]
+            above = np.maximum(by_lo - level, 0).cumsum(axis=1).take(marks).reshape(m, k)
+            lacking = np.zeros((m, k))
+            np.maximum(level - scores[:, : k - 1], 0).cumsum(axis=1, out=lacking[:, 1:])
+            return k * level + above - lacking + margin * (k * abs(level) + above + lacking)
+
+        return at
+
+    def _sums(self, scores: Floats) -> Floats:
+        """The largest sum for each j, (m, k), or −inf where another j is known to do as well."""
+        (m, k), (sets, scores) = self.thresholds.shape, self._thinned(scores)
+        sums, untried = np.full((m, k), -np.inf), np.arange(k) >= self.first[:, None]
+        if np.count_nonzero(untried) > max(MANY_SETS * m, 256):
+            with np.errstate(all="ignore"):
+                ceilings, hopes = sets._ceilings(scores), np.where(untried, np.inf, -np.inf)
+                everyone, j = np.arange(m), (3 * self.first + k) // 4
+                for _ in range(GUESSES):
+                    sums[everyone, j], level = sets._richest(scores, everyone, j)
+                    hopes = np.fmin(hopes, ceilings(level))
+                    hopes[everyone, j] = -np.inf
+                    untried = hopes > sums.max(axis=1, keepdims=True)
+                    if np.count_nonzero(untried) <= 2 * m:
+                        break
+                    j = np.maximum(hopes.argmax(axis=1), self.first)
+        (problems, js), step = np.nonzero(untried), max(1, CELLS // scores.shape[1])
+        for part in (slice(i, i + step) for i in range(0, len(js), step)):
+            sums[problems[part], js[part]] = sets._richest(scores, problems[part], js[part])[0]
+        return sums
 
     def largest_sum(self, scores: Floats) -> Floats:
         """The largest sum of `scores` over a possible set, rounded up."""
-        largest = np.full(len(scores), -np.inf)
-        for _, some, chosen in self._richest(scores):
-            chosen.sort()  # The rounding of a sum must depend only on its terms.
-            largest[some] = np.maximum(largest[some], _sum_up(chosen))
+        if scores.size < CELLS or not _are_votes(scores):
+            return self._sums(scores).max(axis=1)
+        # Often k keys with the top vote may always join, and then nothing can do better.
+        k, top = self.thresholds.shape[1], scores.max(axis=1, keepdims=True)
+        count = np.count_nonzero((scores == top) & (self.lo <= self.thresholds[:, :1]), axis=1)
+        largest, rest = k * top[:, 0], np.flatnonzero(count < k)
+        if rest.size:
+            largest[rest] = self.select(rest)._sums(scores[rest]).max(axis=1)
         return largest
 
     def best_set(self, scores: Floats) -> Indices:
         """The columns of a possible set with about the largest sum."""
-        m, k = self.thresholds.shape
-        sums = np.full((m, k), -np.inf)
-        for j, some, chosen in self._richest(scores):
-            sums[some, j] = chosen.sum(axis=1)
-        forced = np.maximum(sums.argmax(axis=1), self.first)[:, None]
+        k = self.thresholds.shape[1]
+        forced = np.maximum(self._sums(scores).argmax(axis=1), self.first)[:, None]
         ranks = np.where(self.lo <= np.take_along_axis(self.thresholds, forced, 1), scores, -np.inf)
         ranks[:, :k][np.arange(k) < forced] = np.inf
         return np.argpartition(ranks, -k)[:, -k:]
+
+
+def _are_votes(scores: Floats) -> bool:
+    """Whether all are small whole numbers, whose sums are exact."""
+    with np.errstate(invalid="ignore"):
+        return all((part == part.astype(np.int8)).all() for part in (scores[0], scores))
+
+
+def _starts(m: int, width: int) -> Indices:
+    """What turns the columns of an (m, width) array into flat indices."""
+    return width * np.arange(m)[:, None]
 
 
 def _sum_up(terms: Floats) -> Floats:
@@ -138,18 +200,19 @@ def mean_of_smallest(
         return IntervalArray(np.zeros(shape))
     lo, hi = (_as_rows(end, keys.shape[:-1], width) for end in (keys.lo, keys.hi))
     sets, order = _Sets.of(lo, hi, k)
-    hi = np.take(hi, order)
+    source: Any = slice(None)
+    places = order
     if keys.shape[:-1] != tuple(shape):  # Several values share their keys, which are sorted once.
         source = np.broadcast_to(np.arange(len(lo)).reshape(keys.shape[:-1]), shape).ravel()
-        sets, shift = sets.select(source), width * (np.arange(len(source)) - source)
-        order, hi = order[source] + shift[:, None], hi[source]
-    least, most = (np.take(_as_rows(end, shape, width), order) for end in (values.lo, values.hi))
+        sets, places = sets.select(source), (order % width).take(source, axis=0)
+        places += _starts(len(source), width)
+    least, most = (np.take(_as_rows(end, shape, width), places) for end in (values.lo, values.hi))
 
     if weigh is None or k == 1:
         sums = IntervalArray(-sets.largest_sum(-least), sets.largest_sum(most))
         return (sums / k).reshape(shape)[()]
     # No key of a possible set exceeds the k-th smallest hi.
-    last = sets.thresholds[:, -1:]
+    last, hi = sets.thresholds[:, -1:], np.take(hi, order)[source]
     possible = sets.lo <= last
     damping = weigh(IntervalArray(sets.lo, np.maximum(sets.lo, hi.clip(max=last))))
     size = np.maximum(-least, most).max(axis=1, where=possible, initial=0)
@@ -177,7 +240,7 @@ def _by_hi(hi: Floats, k: int) -> Indices:
         order = np.argpartition(hi, k - 1)
         nearest = np.argsort(np.take_along_axis(hi, order[:, :k], 1))
         order[:, :k] = np.take_along_axis(order[:, :k], nearest, 1)
-    return order + width * np.arange(m)[:, None]
+    return order + _starts(m, width)
 
 
 def _largest_weighted_mean(

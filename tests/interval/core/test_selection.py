@@ -73,7 +73,7 @@ def test_wider_arguments_never_give_a_narrower_mean(problem, data, weigh):
     assert keys.mean_of_smallest(values, k, weigh) in wider.mean_of_smallest(values, k, weigh)
 
 
-@pytest.mark.parametrize("k", [1, 3, 12])
+@pytest.mark.parametrize("k", [1, 3, 12, 40])
 @pytest.mark.parametrize("levels", [2, 1000])
 def test_long_lists_agree_with_a_plain_sweep_of_thresholds(k, levels):
     random = np.random.default_rng(k)
@@ -89,6 +89,26 @@ def test_long_lists_agree_with_a_plain_sweep_of_thresholds(k, levels):
                 if len(forced) <= k <= len(forced) + len(optional):
                     sums.append(forced.sum() + optional[: k - len(forced)].sum())
             assert bound == max(sums) / k
+
+
+@pytest.mark.parametrize("offset", [0, 1000, -1e300])
+@pytest.mark.parametrize("levels", [3, 12, 1000])
+def test_sets_that_are_skipped_change_no_bit(levels, offset, monkeypatch):
+    random = np.random.default_rng(levels)
+    lo = random.integers(60, size=(2000, 70)) * 1.0
+    keys = IntervalArray(lo, lo + random.integers(10, 40, size=(2000, 1)))
+    values = random.integers(levels, size=lo.shape) / 10 * (1 + abs(offset) / 1000) + offset
+    quick = keys.mean_of_smallest(values, 24)
+    monkeypatch.setattr("interval._core.smallest.MANY_SETS", 24)
+    assert (quick == keys.mean_of_smallest(values, 24)).all()
+
+
+def test_many_votes_at_once_give_what_a_few_at_a_time_do():
+    random = np.random.default_rng(0)
+    lo = random.integers(30, size=(1500, 40)) * 1.0
+    keys, votes = IntervalArray(lo, lo + 6), random.integers(-1, 2, size=lo.shape)
+    parts = [keys[i : i + 50].mean_of_smallest(votes[i : i + 50], 3) for i in range(0, 1500, 50)]
+    assert (keys.mean_of_smallest(votes, 3) == np.concatenate(parts)).all()
 
 
 def test_the_rounding_does_not_depend_on_which_keys_are_forced():
