@@ -29,7 +29,7 @@ def certified(kind, n, d, m, alpha, classes=0, through_study=False, n_jobs=-1, *
     way = "Study" if through_study else "estimator"
     sizes = f"{way}: {kind} {n:,} × {d}, {m:,} queries, α = {alpha}"
     return Case(
-        ", ".join([sizes, *options.values()]),
+        ", ".join([sizes, *(f"{name} {value}" for name, value in options.items())]),
         study if through_study else estimator,
         lambda: peer.fit(X, y).predict(queries),
         "plain scikit-learn",
@@ -45,6 +45,8 @@ def cases():
     yield certified("uniform", 100_000, 6, 2_000, 0.05, classes=3)
     yield certified("uniform", 100_000, 6, 2_000, 0.05, weights="distance")
     yield certified("uniform", 100_000, 6, 2_000, 0.05, metric="manhattan")
+    yield certified("uniform", 50_000, 5, 2_000, 0.02, p=3)
+    yield certified("uniform", 100_000, 6, 4_000, 0.05, classes=30)
     yield certified("clustered", 100_000, 6, 2_000, 0.005)
     yield certified("duplicated", 100_000, 6, 2_000, 0.02)
     yield certified("uniform", 20_000, 8, 2_000, 0.05)

@@ -21,10 +21,10 @@ from .index import Stretch
 FAN = 8
 """The rows in a leaf, and the children of any other node. Tuned; a power of two."""
 
-CHUNK_CELLS = 2**16
-"""Coordinates compared at once, so that they stay in the cache. Tuned."""
+CHUNK_CELLS = 2**18
+"""Coordinates compared at once. With fewer, threads queue for the GIL between calls. Tuned."""
 
-FIRST_WIDTH, WIDENING = 1.5, 1.15
+FIRST_WIDTH, WIDENING = 2.5, 1.2
 """The nodes that a query opens in its first round, and their growth by round. Tuned."""
 
 HUGE = 2.0**40
@@ -45,10 +45,13 @@ class Queries(NamedTuple):
     centres: Lengths
     radii: Lengths
     """Both (d, m, FAN): each value is repeated, since NumPy is slow to broadcast over short rows.
-    The radii include the part that all rows have in common."""
+    The radii include the part that all rows have in common. Equal ones are (d, 1, 1)."""
     blur: Floats
     covers: Mask
     """Whether no row's near is above any row's far, so that any k rows may be the nearest."""
+
+    def radii_of(self, queries: Indices) -> Lengths:
+        return self.radii if self.radii.shape[1] == 1 else self.radii.take(queries, axis=1)
 
 
 class Goal(Protocol):
@@ -65,15 +68,21 @@ class Goal(Protocol):
 
 
 class BoxTree:
-    """The rows `centres` ± `radii`, both (n, d), under a metric that is monotone once stretched.
+    """The rows `centres` ± `radii`, (n, d), under a metric that is monotone once stretched.
 
     An *entry* is a row or a node, and entry e is a child of node e // FAN. The rows come first, in
     the sequence `order`, and then the nodes, level by level. Entries that only fill a last node
     are NaN, and match nothing. Rows of like `grouping`, from 0 to 1, tend to share their nodes.
+    All rows may have the same radii, (1, d), which exceed their true ones by at most `surplus`.
     """
 
     def __init__(
-        self, centres: Floats, radii: Floats, metric: Metric, grouping: Floats | None = None
+        self,
+        centres: Floats,
+        radii: Floats,
+        metric: Metric,
+        grouping: Floats | None = None,
+        surplus: Floats | None = None,
     ) -> None:
         n = len(centres)
         self.metric, self.norm, self.stretch = metric, metric.unstretched, Stretch(metric)
@@ -83,8 +92,11 @@ class BoxTree:
         self.size = abs(points).max(axis=1, keepdims=True)
         self.unit = 2.0 ** max(-900, int(np.frexp(self.size.max())[1]))
         with np.errstate(under="ignore"):
-            points, self.size = points / self.unit, self.size / self.unit
+            points /= self.unit
+            self.size /= self.unit
         self._rounding = self._rounding_of(abs(centres.T).max(axis=1)[None])
+        if surplus is not None:
+            self._rounding += self._scaled(surplus)
 
         radii = self._scaled(radii)
         self.least, self.most = radii.min(axis=1, keepdims=True), radii.max(axis=1, keepdims=True)
@@ -190,7 +202,11 @@ class BoxTree:
             sure_radii = np.maximum(radii * (1 - 2 * self.error) - rounding, 0)
             most_near = length(np.maximum(abs(points) + self.size + rounding - sure_radii, 0))
             covers = most_near <= length(sure_radii) * (1 - 2 * self.error)
-        return Queries(self._tiled(points), self._tiled(radii), blur, covers)
+        tiled = self._tiled(radii)
+        shared = tiled[:, :1, :1]
+        return Queries(
+            self._tiled(points), shared if (tiled == shared).all() else tiled, blur, covers
+        )
 
     def _tiled(self, values: Floats) -> Lengths:
         with np.errstate(under="ignore"):
@@ -198,14 +214,14 @@ class BoxTree:
 
     def near(self, boxes: Queries, queries: Indices, nodes: Indices) -> Lengths:
         """The near of each entry of each node, from the query that is paired with it."""
-        gaps, radii = self._gaps(boxes, queries, nodes), boxes.radii.take(queries, axis=1)
-        radii += self.outer.take(nodes, axis=1)
+        gaps, radii = self._gaps(boxes, queries, nodes), self.outer.take(nodes, axis=1)
+        radii += boxes.radii_of(queries)
         return self.norm.length(_excess(gaps, radii))
 
     def far(self, boxes: Queries, queries: Indices, nodes: Indices) -> Lengths:
         """As `near`."""
         gaps = _excess(self._gaps(boxes, queries, nodes), self.extents.take(nodes, axis=1))
-        gaps += boxes.radii.take(queries, axis=1)
+        gaps += boxes.radii_of(queries)
         if self.inner is not None:
             gaps += self.inner.take(nodes, axis=1)
         return self.norm.length(gaps)

@@ -101,19 +101,20 @@ def identical_rows(X: Numbers, exact: Mask | None = None) -> Groups | None:
     lo, hi = ends(X)
     if not is_float(lo):
         lo = hi = np.column_stack([np.unique(c, return_inverse=True)[1] for c in X.T]) * 1.0
-    table = lo
-    if exact is not None:  # Empty intervals mark missing cells.
-        finite = np.isfinite(lo)
-        table = np.hstack([np.where(finite, lo, 0), np.where(finite, hi, 0), finite])
+    parts = [lo]
+    if exact is not None:
+        parts = [lo, hi]
+        if not (finite := np.isfinite(lo)).all():  # Empty intervals mark missing cells.
+            parts = [np.where(finite, lo, 0), np.where(finite, hi, 0), finite]
     elif lo is not hi:
         exact = lo[:, 0] == hi[:, 0]
         exact[exact] = (lo[exact] == hi[exact]).all(axis=1)
-    prints = np.sort(_fingerprints(table if exact is None else table[exact]))
+    prints = np.sort(_fingerprints(parts[0])[slice(None) if exact is None else exact])
     if not (prints[1:] == prints[:-1]).any():
         return None
     if exact is not None:
-        table = np.column_stack([table, np.where(exact, 0, 1 + np.arange(len(table)))])
-    return Groups.of(table)
+        parts.append(np.where(exact, 0, 1 + np.arange(len(lo))))
+    return Groups.of(np.column_stack(parts))
 
 
 def groups_if_common(X: Floats, *more: Any) -> Groups | None:

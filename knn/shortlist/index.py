@@ -23,6 +23,9 @@ from .blocks import BLOCK_CELLS, alike
 SEARCH_CELLS = 2**18
 """Rows that one call of a search returns, over all its queries. Tuned."""
 
+LENIENCE = 3
+"""Among lists that are short enough, a few may be this many times too long. Tuned."""
+
 FAR = 2.0**300
 """Queries are drawn in to this, so that no square overflows. From there all rows are equally far,
 within the search's margin, so all are listed."""
@@ -144,7 +147,7 @@ class Index:
         """Shortlists that cover each query once, in blocks of bounded size.
 
         `own` names the row that each query must leave out; with `counts`, the one that stands for
-        it. Queries that seem to need over `most` rows get an empty list, which is not `complete`.
+        it. If lists of about `most` rows seem too short for a query, or for most, they get none.
         """
         if self.unit != 1 or abs(centres).max() > FAR:
             with np.errstate(over="ignore", under="ignore"):
@@ -155,9 +158,6 @@ class Index:
             centres = self.stretch.points(centres)
         spare = int(own is not None)
         for queries, rows in self._blocks(centres, k + spare, spare, reach, most or self.size):
-            if not rows.size:
-                yield Shortlist(queries, rows, None, complete=False)
-                continue
             counts = None if self.counts is None else self.counts[rows]
             if self.tiers is not None and len(self.tiers) == 1:
                 rows = self.tiers[0][rows]
@@ -180,7 +180,7 @@ class Index:
             order = np.argsort(order % (len(centres) // step) != 0, kind="stable")
         again: dict[int, list[Indices]] = {}
         while start < len(centres) or again:
-            if start < len(centres):
+            if is_new := start < len(centres):
                 queries = order[start : start + step]
                 start += step
             else:
@@ -190,17 +190,20 @@ class Index:
                     queries, again[width] = queries[:step], [queries[step:]]
             width = min(width, self.size)
             rows, needed = self._ask(centres[queries], k, width, reach and reach.of(queries))
-            if crowd < self.size and (crowded := needed > crowd).any():
-                yield queries[crowded], rows[crowded, :0]
-                queries, rows, needed = queries[~crowded], rows[~crowded], needed[~crowded]
+            if crowd < self.size:
+                if is_new and 3 * np.count_nonzero(needed > crowd) > 2 * len(needed):
+                    return
+                fits = needed <= LENIENCE * crowd
+                queries, rows, needed = (part[fits] for part in (queries, rows, needed))
                 if not queries.size:
                     continue
             if start < len(centres):
                 # With a reach, asking for too many costs little: see `Search.bounds_within`.
                 share = self.search.first_try if reach is None else 0.98
                 typical, large = np.sort(needed)[[len(needed) // 2, int(len(needed) * share)]]
+                is_a_guess = crowd < self.size and typical > 8 * width
                 width = max(int(min(large, 4 * typical)), k) + 1
-                step = max(1, min(SEARCH_CELLS // width, 32 * step))
+                step = max(1, min(SEARCH_CELLS // width, step // 2 if is_a_guess else 32 * step))
             most, listed = int(needed.max()), rows.shape[1]
             if most >= listed and listed < self.size:
                 short = needed >= listed

@@ -1,5 +1,6 @@
 """An index over boxes, which may grow with a number α."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,11 +11,15 @@ from ..core.kinds import Floats, Indices, Numbers, balls, ends, is_interval
 from ..core.metric import Metric
 from ..search import Builder
 from .blocks import BLOCK_CELLS
+from .box_tree import BoxTree
 from .duplicates import Groups, groups_if_common
 from .index import Index, Reach, Shortlist
 
 MOST_TIERS = 8
 """A *tier* is a set of rows of like width, with a search of its own. Tuned."""
+
+ALIKE = 2.0**-40
+"""Radii that differ by less than this share of their column's range count as the largest. Tuned."""
 
 
 class FloatBoxes(NamedTuple):
@@ -25,12 +30,33 @@ class FloatBoxes(NamedTuple):
     centres: Floats
     radii: Floats | None
     rates: Floats | None
-    """One for each cell, or for each column, (1, d)."""
+    """Each has one for each cell, or for each column, (1, d)."""
+    surplus: Floats | None = None
+    """If the radii have been pooled, the most by which they exceed a row's own, (1, d)."""
 
     @classmethod
     def of(cls, values: Numbers, rates: Floats | None = None) -> "FloatBoxes":
-        rates = np.atleast_2d(rates) if rates is not None and rates.any() else None
-        return cls(values, *balls(values), rates)
+        return cls(values, *balls(values), None).growing(rates)
+
+    def growing(self, rates: Floats | None) -> "FloatBoxes":
+        return self._replace(
+            rates=np.atleast_2d(rates) if rates is not None and rates.any() else None
+        )
+
+    def pooled(self) -> "FloatBoxes":
+        """With one radius for each column, if its radii differ only as if by rounding."""
+        if self.radii is None or len(self.radii) == 1:
+            return self
+        sample = slice(None, None, max(1, len(self.centres) // 256))
+        with np.errstate(all="ignore"):
+            some, extent = self.radii[sample], np.ptp(self.centres[sample], axis=0)
+            spread = np.ptp(some, axis=0, keepdims=True)
+            least, most = some.min(axis=0) - 4 * spread, some.max(axis=0) + 4 * spread
+            if not (spread <= extent * ALIKE).all():
+                return self
+        if (self.radii > most).any() or ((least > 0).any() and (self.radii < least).any()):
+            return self
+        return self._replace(radii=most, surplus=2 * (most - least))
 
     @property
     def per_cell(self) -> bool:
@@ -38,13 +64,15 @@ class FloatBoxes(NamedTuple):
 
     def take(self, rows: Indices) -> "FloatBoxes":
         values, centres = (np.take(table, rows, axis=0) for table in self[:2])
-        radii = None if self.radii is None else self.radii.take(rows, axis=0)
-        rates = self.rates[rows] if self.rates is not None and self.per_cell else self.rates
-        return FloatBoxes(values, centres, radii, rates)
+        radii, rates = (
+            part if part is None or len(part) == 1 else part.take(rows, axis=0)
+            for part in (self.radii, self.rates)
+        )
+        return FloatBoxes(values, centres, radii, rates, self.surplus)
 
     def radii_at(self, alpha: float) -> Floats:
         radii = np.zeros(self.centres.shape) if self.radii is None else self.radii
-        return radii if self.rates is None else grown(radii, self.rates, alpha)
+        return radii if self.rates is None or not alpha else grown(radii, self.rates, alpha)
 
 
 def grown(start: Floats, rate: Floats, alpha: float) -> Floats:
@@ -76,14 +104,38 @@ class BoxIndex(Index):
     def __init__(
         self, rows: FloatBoxes, metric: Metric, build: Builder, merged: Groups | None = None
     ) -> None:
-        widths = [rows.radii, rows.rates if rows.per_cell else None]
+        rows = rows.pooled()
         if merged is None:
-            tiers = tiers_by_width(rows.centres, [part for part in widths if part is not None])
+            widths = [r for r in (rows.radii, rows.rates) if r is not None and len(r) > 1]
+            tiers = tiers_by_width(rows.centres, widths) if widths else None
             super().__init__(rows.centres, metric, build, tiers)
         else:
             super().__init__(rows.centres, metric, build, [merged.leaders], merged.counts)
         self.rows, self.build = rows, build
         self.row_reach, self.row_rate = map(self._reach_of_tiers, (rows.radii, rows.rates))
+        self._trees: list[tuple[float, Floats | None, BoxTree]] = []
+
+    def growing(self, rates: Floats) -> "BoxIndex":
+        """The same rows at other rates. The searches are shared, unless cells have their own."""
+        rows = self.rows.growing(rates)
+        if rows.per_cell or self.rows.per_cell:
+            return BoxIndex(rows, self.metric, self.build)
+        other = copy.copy(self)
+        other.rows, other.row_rate = rows, self._reach_of_tiers(rows.rates)
+        return other
+
+    def tree(self, alpha: float, grouping: Floats | None) -> BoxTree:
+        """Of the rows at α. The last one is kept."""
+        for its_alpha, its_grouping, tree in self._trees:
+            if its_alpha == alpha and (
+                grouping is its_grouping or np.all(grouping == its_grouping)
+            ):
+                return tree
+        self._trees.clear()
+        rows = self.rows
+        tree = BoxTree(rows.centres, rows.radii_at(alpha), self.metric, grouping, rows.surplus)
+        self._trees.append((alpha, grouping, tree))
+        return tree
 
     def _reach_of_tiers(self, radii: Floats | None) -> Floats:
         """The largest reach in each tier, from the radii of each row or those that all share."""

@@ -30,7 +30,7 @@ from ..core.kinds import Indices, Mask
 from .blocks import rectangles
 from .box_tree import BoxTree, firsts
 from .goals import LeastFar, Pairs
-from .index import Shortlist
+from .index import LENIENCE, Shortlist
 from .reach import BoxIndex, FloatBoxes, grown
 from .stakes import Stake
 
@@ -84,7 +84,7 @@ class Sieve:
         size, columns = self.index.size, self.index.columns
         if size * queries <= FEW_PAIRS or not self.index.metric.unstretched.monotone:
             return None
-        most = min(25 * 1.28 ** min(columns, 64), max(size / 4, 100)) + 8 * self.count
+        most = min(45 * 1.28 ** min(columns, 64), max(size / 4, 100)) + 16 * self.count
         return int(most * min(alphas, 8))
 
     def shortlists(
@@ -102,9 +102,9 @@ class Sieve:
         if (
             most
             and left.any()
-            and (longer := self.index.size // (STRAGGLERS * left.sum())) > 2 * most
+            and (longer := self.index.size // (STRAGGLERS * left.sum())) > 2 * LENIENCE * most
         ):
-            yield from self._from_index(queries, left, k, stand_ins, alpha, int(longer))
+            yield from self._from_index(queries, left, k, stand_ins, alpha, int(longer) // LENIENCE)
         if left.any():
             yield from self._from_tree(queries, np.flatnonzero(left), k, own, stand_ins, alpha)
 
@@ -117,18 +117,14 @@ class Sieve:
         alpha: float,
         most: int | None,
     ) -> Iterator[Shortlist]:
-        """The lists of at most `most` rows. It strikes their queries from those that are `left`."""
-        chosen, served, crowded = np.flatnonzero(left), 0, 0
+        """Lists of up to about `most` rows. It strikes their queries from those that are `left`."""
+        chosen = np.flatnonzero(left)
         if len(chosen) < len(left):
             queries, own = queries.take(chosen), None if own is None else own[chosen]
         for block in self.index.around(queries, k, own, alpha, most):
-            if block.complete:
-                served += len(block.queries)
-                left[chosen[block.queries]] = False
-                rows = block.rows if self._standing_for is None else self.kept[block.rows]
-                yield block._replace(queries=chosen[block.queries], rows=rows)
-            elif (crowded := crowded + len(block.queries)) >= max(24, 3 * served):
-                break  # Nearly all are crowded, so asking the index about the rest is a waste.
+            left[chosen[block.queries]] = False
+            rows = block.rows if self._standing_for is None else self.kept[block.rows]
+            yield block._replace(queries=chosen[block.queries], rows=rows)
 
     def _tree_at(self, alpha: float) -> tuple[BoxTree, Any, Indices]:
         """Rates that all rows share count as the queries', so that one tree serves every α."""
@@ -136,8 +132,7 @@ class Sieve:
         alpha = alpha if rows.per_cell else 0
         with _building:
             if self._tree is None or self._tree[0] != alpha:
-                grouping = self.stake.grouping(self.kept)
-                tree = BoxTree(rows.centres, rows.radii_at(alpha), self.index.metric, grouping)
+                tree = self.index.tree(alpha, self.stake.grouping(self.kept))
                 kin = (self.kept if ties is None else ties.group_of[self.kept])[tree.order]
                 self._tree = alpha, tree, self.stake.tables(tree, self.kept), kin
             return self._tree[1:]

@@ -113,3 +113,10 @@ def test_the_widest_row_of_a_search_sets_its_reach():
     X, radii = np.arange(100.0), np.full(100, 6.0)
     radii[66] = 10
     assert knn.predict(midrad(X, radii), X, [50], 1)[0].hi == 66
+
+
+@pytest.mark.parametrize("wide", [0, 1, 2, 1999])
+def test_one_wide_row_among_many_of_one_width_is_not_overlooked(wide):
+    rows, is_wide = np.arange(2000.0), np.arange(2000) == wide
+    X = midrad(rows, np.where(is_wide, 5000, 0.25))
+    assert knn.predict(X, 1.0 * is_wide, [1000], 1)[0].hi == 1

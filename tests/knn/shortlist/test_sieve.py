@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import knn
-from interval import IntervalArray, midrad
+from interval import Interval, IntervalArray, midrad
 from knn.core import Distances, metric_named, possible_winners, rule, vote_shares
 from knn.shortlist import BoxIndex, FloatBoxes, Labels, Sieve, Targets, builder_of, identical_rows
 from knn.shortlist.box_tree import BoxTree
@@ -76,6 +76,7 @@ def assert_same(found, expected, model):
 
 
 @given(st.integers(0, 2**32))
+@example(143383)  # p = 80, where the powers of the least gaps underflow.
 def test_predictions(seed):
     random, X, queries, own, parameters = scene(seed)
     trend = np.argsort(np.argsort(IntervalArray(X).mid.sum(axis=1))) / len(X)
@@ -129,6 +130,15 @@ def test_a_computed_length_is_within_its_margin_and_no_node_above_its_rows(kind)
         margin = computed * tree.error + boxes.blur
         assert (abs(fractions(computed[:8]) - exact) <= fractions(margin[:8])).all()
         assert (fractions(computed[8] - margin[8]) <= exact.min(axis=1)).all()
+
+
+def test_radii_that_differ_in_their_last_digits_are_told_apart():
+    """The third row cannot quite be nearest, though it could with the radius of the fourth."""
+    centres = np.r_[0, 0.5, 2 + 2.0**-16, 9, np.resize([-(2.0**30), 2.0**30], 60)][:, None] + [0, 0]
+    radii = 1 + 2.0**-14 * (np.arange(64) == 3)[:, None] + [0, 0]
+    X, y = midrad(centres, radii), np.r_[0, 5, 9, np.zeros(61)]
+    assert FloatBoxes.of(X).pooled().surplus is not None
+    assert knn.predict(X, y, [[0, 0]], 1)[0] == Interval(0, 5)
 
 
 def test_a_lighter_row_may_serve_a_weighted_mean_better_than_a_larger_one():
