@@ -1,7 +1,5 @@
 """The questions of a study."""
 
-from functools import partial
-
 import numpy as np
 from sklearn import datasets
 from sklearn.model_selection import train_test_split
@@ -22,20 +20,30 @@ def large_study(n=100_000, m=10_000):
     return lambda: infogap.Study(model, X[:n], y[:n], X[n:], y[n:], progress=False)
 
 
+def afresh(study, question, *arguments, **options):
+    """A call that asks the study, which first forgets its earlier answers."""
+
+    def ask():
+        study._engine._errors.clear()
+        return getattr(study, question)(*arguments, **options)
+
+    return ask
+
+
 def shared_work(name, study, largest, quality):
     alphas = np.linspace(0, largest, 50)
     yield Case(
         f"50-point curve to α = {largest}, {name}",
         lambda: study.curve(alphas),
-        lambda: study.quality(largest),
+        afresh(study, "quality", largest),
         "its dearest point",
         1 / 15,
     )
     alpha = study.robustness(quality)
     yield Case(
         f"robustness({quality}) = {alpha:.3g}, {name}",
-        lambda: study.robustness(quality),
-        lambda: study.quality(alpha),
+        afresh(study, "robustness", quality),
+        afresh(study, "quality", alpha),
         "that one point",
         1 / 15,
     )
@@ -73,13 +81,13 @@ def decisions():
         limit = 1.5 * study.loss(0).hi
         alpha = 1.1 * study.robustness(max_error=limit)
         questions = {
-            "check": partial(study.check, alpha, max_error=limit),
-            "limits": partial(study.limits, max_error=limit),
-            "loosest": partial(study.loosest, max_error=limit),
-            "improve": partial(study.improve, alpha),
+            "check": afresh(study, "check", alpha, max_error=limit),
+            "limits": afresh(study, "limits", max_error=limit),
+            "loosest": afresh(study, "loosest", max_error=limit),
+            "improve": afresh(study, "improve", alpha),
         }
         for question, ask in questions.items():
-            yield Case(f"{question}, {name}", ask, partial(study.loss, alpha), "one point")
+            yield Case(f"{question}, {name}", ask, afresh(study, "loss", alpha), "one point")
 
 
 def cases():
@@ -90,8 +98,8 @@ def cases():
     tight = cpu.with_bounds("tight")
     yield Case(
         "tight robustness, cpu",
-        lambda: tight.robustness(0.9),
-        lambda: cpu.robustness(0.9),
+        afresh(tight, "robustness", 0.9),
+        afresh(cpu, "robustness", 0.9),
         "certified",
     )
     yield Case(
@@ -100,11 +108,11 @@ def cases():
         lambda: [study.with_bounds("certified").verdicts(a) for study, a in classifier_table()],
         "certified",
     )
-    yield Case("witness, cpu", lambda: cpu.witness(0.04), lambda: cpu.quality(0.04), "one point")
+    yield Case("witness, cpu", lambda: cpu.witness(0.04), afresh(cpu, "quality", 0.04), "one point")
     yield Case(
         "most robust k of 1…30, cpu",
         lambda: cpu.most_robust_k(0.03, range(1, 31)),
-        lambda: cpu.quality(0.03),
+        afresh(cpu, "quality", 0.03),
         "one point",
     )
 

@@ -9,6 +9,7 @@ import infogap
 import knn
 from tests.infogap.mixed_integer import worst_errors
 
+from .bench_study import afresh
 from .harness import Case
 from .inputs import draw
 
@@ -25,7 +26,7 @@ def new_readings(name, X, y, every, alpha):
     rows, queries = study.scaler.transform(X[~test]), study.scaler.transform(X[test])
     return Case(
         f"exact worst error for new readings, {name}, α = {alpha}",
-        lambda: study.mae(alpha),
+        afresh(study, "mae", alpha),
         lambda: worst_errors(rows, y[~test], queries, y[test], 5, alpha),
         "SciPy's milp",
         5,

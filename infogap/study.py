@@ -22,10 +22,9 @@ from ._decisions.check import check
 from ._decisions.examiner import Examiner
 from ._decisions.limits import limits
 from ._decisions.requirement import Requirement
-from ._inputs.data import Data, prepare
-from ._inputs.replay import check_replay
+from ._inputs.data import prepare
 from ._witness.witness import Witness
-from .losses import Loss, LossName, Mean, Missed
+from .losses import LossName, Mean, Missed
 from .results import Check, Comparison, Curve, Improvement, Limits, Loosest, RobustK
 from .uncertainty import Uncertainty
 
@@ -33,6 +32,10 @@ BOUNDS = get_args(Bounds)
 
 Number = float | Fraction | Decimal
 Rows = Sequence[int] | Indices
+
+
+def _checked_effort(effort: object) -> float:
+    return checked_number(effort, "effort", most=1000).lo
 
 
 class Study:
@@ -132,7 +135,7 @@ class Study:
         progress: bool | None = None,
     ) -> None:
         self._bounds: Bounds = checked_choice(bounds, "bounds", BOUNDS)
-        self._workers = n_jobs, progress
+        self._n_jobs, effort = n_jobs, _checked_effort(effort)
         data = prepare(
             model,
             X,
@@ -146,30 +149,27 @@ class Study:
             cv=cv,
             groups=groups,
         )
-        self._set_up(Folds(data), loss, effort)
+        self._set_up(self._new_engine(Folds(data), effort, progress), loss)
         self._check_the_model()
 
-    def _set_up(self, folds: Folds, loss: LossName | Missed | None, effort: float) -> None:
-        self._data: Data = folds.data
-        data, (n_jobs, progress) = self._data, self._workers
+    def _new_engine(self, folds: Folds, effort: float, progress: bool | None) -> Engine:
+        n_jobs = folds.data.model.rule.n_jobs if self._n_jobs is None else self._n_jobs
+        return Engine(folds, effort, n_jobs, progress)
+
+    def _set_up(self, engine: Engine, loss: LossName | Missed | None) -> None:
+        data = engine.data
+        self._engine, self._data = engine, data
         self.model, self.scaler, self.missing = data.model.rule, data.scaler, data.missing
         self.test_rows: Indices = data.test_rows
         self.target_scale: Interval = data.target_scale
-        n_jobs = self.model.n_jobs if n_jobs is None else n_jobs
-        self._engine = Engine(
-            folds, checked_number(effort, "effort", most=1000).lo, n_jobs, progress
-        )
         self._loss_name = loss
-        self._examiner = Examiner(self._engine, self._engine.first.task.loss(loss, data))
+        self._examiner = Examiner(engine, engine.first.task.loss(loss, data))
         self.loss_title: str = self._examiner.loss.title
 
     def _check_the_model(self) -> None:
-        check_replay(
-            self._data,
-            lambda queries, _: self._engine.answers(
-                "certified", as_answers, [0.0], queries=queries
-            )[0],
-        )
+        if (probe := self._data.probe) is not None:
+            ours = self._engine.answers("certified", as_answers, [0.0], queries=probe.rows)[0]
+            probe.check(ours, self._data.classes)
 
     def __repr__(self) -> str:
         data, folds = self._data, len(self._data.folds)
@@ -216,13 +216,13 @@ class Study:
         >>> print(f"{study.replace(loss='max').loss(0):.0f}")
         [732, 733]
         """
-        other, folds = self.with_bounds(bounds or self.bounds), self._engine.folds
-        changes = {"model": model, "uncertainty": uncertainty, "rows": rows}
-        if changes := {name: value for name, value in changes.items() if value is not None}:
-            folds = Folds(self._data.replaced(**changes))
-        other._set_up(
-            folds, loss or self._loss_name, self._engine.effort if effort is None else effort
-        )
+        other, engine = self.with_bounds(bounds or self.bounds), self._engine
+        if effort is not None:
+            engine = engine.with_effort(_checked_effort(effort))
+        if any(change is not None for change in (model, uncertainty, rows)):
+            folds = engine.folds.replaced(model=model, uncertainty=uncertainty, rows=rows)
+            engine = self._new_engine(folds, engine.effort, engine.progress)
+        other._set_up(engine, loss or self._loss_name)
         if model is not None:
             other._check_the_model()
         return other
@@ -309,15 +309,10 @@ class Study:
         """
         return self._engine.errors(self.bounds, checked_number(alpha, "alpha").hi)
 
-    def _totals(
-        self, alphas: list[float], errors: IntervalArray, loss: Loss | None = None, ks: Any = None
-    ) -> IntervalArray:
-        return self._examiner.totals(self.bounds, alphas, errors, loss, ks)
-
     def mae(self, alpha: Number) -> Interval:
         """Eq. 5: the mean absolute error within α, whatever the study's loss."""
-        alphas = [checked_number(alpha, "alpha").hi]
-        return self._totals(alphas, self.errors(alpha)[None], Mean())[0]
+        horizon = checked_number(alpha, "alpha").hi
+        return self._examiner.total(self.bounds, horizon, self.errors(alpha), loss=Mean()).bound
 
     def loss(self, alpha: Number) -> Interval:
         """The study's loss within α: in the target's units, or for a classifier a share."""
@@ -333,11 +328,10 @@ class Study:
     def curve(self, alphas: Sequence[Number] | Floats) -> Curve:
         """The quality and the loss at each of `alphas`, for far less than a call for each."""
         checked = checked_alphas(alphas)
-        errors = self._engine.answers(self.bounds, as_errors, checked)
-        loss = self._totals(checked, errors)
-        mae = (
-            loss if isinstance(self._examiner.loss, Mean) else self._totals(checked, errors, Mean())
-        )
+        errors, examiner = self._engine.error_curve(self.bounds, checked), self._examiner
+        mae = loss = examiner.totals(self.bounds, checked, errors)
+        if not isinstance(examiner.loss, Mean):
+            mae = examiner.totals(self.bounds, checked, errors, Mean())
         return Curve(
             np.array(checked), self._quality_of(loss), mae, self.bounds, loss, self.loss_title
         )
@@ -348,7 +342,7 @@ class Study:
         ks = checked_ks(ks, *self._engine.folds.fewest_rows)
         study = self._covering(max(ks))
         errors = study._engine.answers(self.bounds, as_errors, [horizon], ks)
-        loss = study._totals([horizon] * len(ks), errors, ks=ks)
+        loss = study._examiner.totals(self.bounds, [horizon] * len(ks), errors, ks=ks)
         quality = self._quality_of(loss)
         return RobustK(ks[int(quality.lo.argmax())], ks, quality, horizon, self.bounds, loss)
 

@@ -48,20 +48,28 @@ class Candidates:
     """The training rows `X` as the model sees them.
 
     If their boxes grow linearly with α, one index serves every α. Otherwise each α has its own.
+    `kin` are candidates under the same model. If only their radii differ, the searches are shared.
     """
 
-    def __init__(self, X: Boxes, model: Model) -> None:
+    index: BoxIndex
+
+    def __init__(self, X: Boxes, model: Model, kin: "Candidates | None" = None) -> None:
         rule = model.rule
         self.X, self.weights, self.linear = X, rule.weights, isinstance(X, Uncertain)
         self.metric = metric_named(rule.metric, rule.p, rule.metric_params, X.values.shape[1])
-        rows = _described(X) if isinstance(X, Uncertain) else FloatBoxes.of(X.values)
-        self.index = BoxIndex(rows, self.metric, builder_of(rule.search))
+        if isinstance(X, Uncertain) and kin is not None and kin.X.values is X.values:
+            self.index = kin.index.growing(X.radii.hi)
+        else:
+            rows = _described(X) if isinstance(X, Uncertain) else FloatBoxes.of(X.values)
+            self.index = BoxIndex(rows, self.metric, builder_of(rule.search))
         if not self.index.search.exact:
             raise ValueError("the model's search must be exact, or nothing is guaranteed")
         self._tables, self._indexes, self._sieves = Recent(), Recent(), Recent()
 
     def local_order(self, queries: Boxes) -> Indices:
         """An order of the queries in which near ones come together."""
+        if queries is self.X and self.index.unit == 1:
+            return local_order(self.index.rows.centres)
         return local_order(queries.values.mid / self.index.unit)
 
     def gentle_alpha(self, queries: Boxes, k: int) -> float:

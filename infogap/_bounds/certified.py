@@ -95,7 +95,7 @@ def nominal(problem: Problem, tests: Indices, question: Question) -> list[Block]
 
     queries = problem.model.features.transform(data.X_test.values[tests].mid)
     own = None if data.own is None else data.own[tests]
-    return [(tests[at], part) for at, part in centres[0].visit(queries, max(ks), results, own=own)]
+    return [(tests[at], part) for at, part in centres.visit(queries, max(ks), results, own=own)]
 
 
 METHODS = {"certified": certified, "tight": refined, "nominal": nominal}

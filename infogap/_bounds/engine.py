@@ -1,5 +1,6 @@
 """Cut a study's questions into batches of test rows, and join the answers."""
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,9 +14,16 @@ from .._parallel.runner import Runner
 from ..uncertainty import Uncertain
 from .certified import METHODS, Block, Bounds, Outcome, Question, as_errors
 from .problem import Folds
+from .values import Recent
 
 TIGHT_BATCH = 128
 """Tuned: test rows in a batch of tight bounds, which cost far more for each row."""
+
+FEW_ALPHAS = 3
+"""Tuned: a sweep over so few gains nothing, and each may be remembered."""
+
+REMEMBERED_ERRORS = 6
+"""Tuned: enough that those at α = 0 outlast a guided search."""
 
 
 class Batch(NamedTuple):
@@ -56,6 +64,13 @@ class Engine(Runner):
         self.folds, self.data, self.effort = folds, folds.data, effort
         self.first = folds[0]
         """The first fold's problem. Its k, its kind of task and its scale stand for all."""
+        self._errors = Recent(REMEMBERED_ERRORS)
+
+    def with_effort(self, effort: float) -> "Engine":
+        """It shares the errors that this one remembers."""
+        other = copy.copy(self)
+        other.effort = effort
+        return other
 
     def _cut(self, rows: Indices, bounds: Bounds) -> list[Indices]:
         fewest = 256 if len(self.data.X) < 5000 else 32  # Among many rows, a few can take long.
@@ -118,8 +133,20 @@ class Engine(Runner):
         return joined.take(np.argsort(np.concatenate(places)), axis=-1)
 
     def errors(self, bounds: Bounds, alpha: float, **which: Any) -> IntervalArray:
-        """The error of each test row at α. The keywords are those of `answers`."""
-        return self.answers(bounds, as_errors, [alpha], **which)[0]
+        """The error of each test row at α. The keywords are those of `answers`.
+
+        Questions often follow one another at the same α, so the last few results are remembered.
+        """
+        if which:
+            return self.answers(bounds, as_errors, [alpha], **which)[0]
+        key = bounds, alpha, self.effort if bounds == "tight" else None
+        return self._errors.made(key, lambda: self.answers(bounds, as_errors, [alpha])[0]).copy()
+
+    def error_curve(self, bounds: Bounds, alphas: Sequence[float]) -> IntervalArray:
+        """The errors at each of `alphas`, (len(alphas), m)."""
+        if len(alphas) > FEW_ALPHAS:
+            return self.answers(bounds, as_errors, alphas)
+        return IntervalArray([self.errors(bounds, alpha) for alpha in alphas])
 
     def neighbors(self) -> Indices:
         """Each test row's nearest training rows, with all values at their centres."""
@@ -137,11 +164,12 @@ class Engine(Runner):
         Certified errors nest, so a row whose error is the same at two α has it between them.
         """
         seen: dict[float, IntervalArray] = {}
+        options = {"upper_only": True} if upper_only and bounds == "tight" else {}
 
         def errors_at(alpha: float) -> IntervalArray:
             below, above = [a for a in seen if a <= alpha], [a for a in seen if a >= alpha]
             if bounds == "tight" or not (below and above):
-                seen[alpha] = self.errors(bounds, alpha, upper_only=upper_only)
+                seen[alpha] = self.errors(bounds, alpha, **options)
                 return seen[alpha]
             errors = seen[min(above)].copy()
             if (changing := np.flatnonzero(errors != seen[max(below)])).size:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from interval import IntervalArray
 from knn.core import Indices, check_finite, checked_k, damping_of
 from knn.shortlist import Memory, assemble
 
@@ -17,26 +18,49 @@ from ..uncertainty import Uncertain
 from .candidates import Candidates, Case
 from .tasks import Task, task_of
 
+COMPARED_CELLS = 2**19
+"""Tuned."""
+
 
 class Problem:
     """Training rows, test rows and one model. Rows are numbered within the problem."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Data, kin: "Problem | None" = None) -> None:
         self.data, self.model = data, data.model
         rule, leave_out = self.model.rule, data.own is not None
         self.k = checked_k(rule.n_neighbors, "n_neighbors", len(data.X), leave_out=leave_out)
         self.weights = rule.weights
         damping_of(self.weights)
         self.task: Task = task_of(data)
-        self.X = self._features(data.X)
+        kin = kin if kin is not None and kin.model is self.model else None
+        self.X: Any = (kin and kin._at_other_radii(data.X)) or self._features(data.X)
+        self.candidates: Candidates = Candidates(
+            self.X, self.model, kin.candidates if kin else None
+        )
         self.queries = self.X if data.X_test is data.X else self._features(data.X_test)
-        self.candidates = Candidates(self.X, self.model)
         self.metric, self.index = self.candidates.metric, self.candidates.index
 
     def _features(self, inputs: Uncertain) -> Any:
         features = self.model.features.enclose(inputs)
         check_finite(features.values, "an input table, once normalised,")
         return features
+
+    def _at_other_radii(self, inputs: Uncertain) -> Uncertain | None:
+        """The features of `inputs`, if they are ours but for one radius in each column.
+
+        They are compared a block at a time, so that a large table is never held twice.
+        """
+        values = self.X.values
+        radii: Any = IntervalArray(np.zeros(values.shape[1]))
+        blocks = min(len(values), -(-values.size // COMPARED_CELLS))
+        for rows in np.array_split(np.arange(len(values)), blocks):
+            part = self._features(inputs.take(rows))
+            if not isinstance(part, Uncertain) or part.radii.ndim > 1:
+                return None
+            if (part.values != values[rows]).any():
+                return None
+            radii = np.maximum(radii, part.radii)
+        return Uncertain(values, radii)
 
     def asked(self, queries: Uncertain, tests: Indices | None = None) -> "Problem":
         """The same training rows, asked about other raw inputs.
@@ -68,16 +92,13 @@ class Problem:
         return Scale(min(max(gentle, total * 1e-12), total / 256), total)
 
     @cached_property
-    def centres(self) -> tuple[Memory, Any]:
-        """The crisp rows of nominal bounds, and what the task keeps beside them."""
+    def centres(self) -> Memory:
+        """The crisp rows of nominal bounds."""
         X = self.model.features.transform(self.data.X.values.mid)
-        return self.task.remember(X, self.metric, self.model.rule.search)
+        return Memory(X, self.metric, self.model.rule.search, self.task.labels)
 
     def neighbors(self) -> Indices:
-        memory, queries = (
-            self.centres[0],
-            self.model.features.transform(self.data.X_test.values.mid),
-        )
+        memory, queries = self.centres, self.model.features.transform(self.data.X_test.values.mid)
         found = memory.visit(
             queries, self.k, lambda near: memory.nearest(near)[0].T, own=self.data.own
         )
@@ -118,6 +139,13 @@ class Folds:
             if fold < self._room:
                 self._kept[fold] = problem
         return problem
+
+    def replaced(self, **changes: Any) -> "Folds":
+        """See `Data.replaced`. Without folds, the two share what they can."""
+        other = Folds(data := self.data.replaced(**changes))
+        if data.folds[0].train is None:
+            other._kept[0] = Problem(data, kin=self[0])
+        return other
 
     @cached_property
     def whole(self) -> Problem:

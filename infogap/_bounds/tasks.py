@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Floats, Indices, Metric, Votes, Weights, errors_of, possible_winners, rule
+from knn.core import Indices, Votes, Weights, errors_of, possible_winners, rule
 from knn.shortlist import Memory, Neighbourhood, Targets
 
 from .. import equations, losses
@@ -30,6 +30,8 @@ class Regression:
     """The test rows' targets, in the user's units."""
     transform: TargetMap | None
     values: TargetValues
+    labels = None
+    """Identical rows may be merged, unless these differ."""
 
     def targets(self, case: Case) -> IntervalArray:
         """The candidates' targets, (m, w). Rows that are certain to tie have their mean."""
@@ -55,32 +57,24 @@ class Regression:
         """The targets that move with α."""
         return [data.y, data.y_test]
 
-    def remember(self, X: Floats, metric: Metric, search: Any) -> tuple[Memory, dict[Any, Any]]:
-        return Memory(X, metric, search), {}
-
     def with_fixed_neighbours(
         self,
-        centres: tuple[Memory, Any],
+        centres: Memory,
         near: Neighbourhood,
         alphas: Sequence[float],
         k: int,
         weights: Weights,
     ) -> list[IntervalArray]:
         """The answers at each α if every test row keeps its neighbours `near`."""
-        memory, known = centres
         if not isinstance(self.y, Uncertain):
-            each = (Targets(self.y.at(alpha), memory.groups) for alpha in alphas)
+            each = (Targets(self.y.at(alpha), centres.groups) for alpha in alphas)
             return [
                 rule(near.distances, targets.of(near.rows, near.own), k, weights)
                 for targets in each
             ]
         # The weights are fixed and positive, so the targets' radii average as they do.
-        if not known:
-            radii = np.broadcast_to(self.y.radii, (len(self.y),))
-            known["targets"] = Targets(np.stack([self.y.values, radii], axis=1), memory.groups)
-        mean = Uncertain(
-            *rule(near.distances, known["targets"].of(near.rows, near.own), k, weights)
-        )
+        both = self.values.with_radii(centres.groups).of(near.rows, near.own)
+        mean = Uncertain(*rule(near.distances, both, k, weights))
         return [mean.at(alpha) for alpha in alphas]
 
 
@@ -118,12 +112,13 @@ class Classification:
     def uncertain(data: Data) -> list[Uncertain]:
         return []
 
-    def remember(self, X: Floats, metric: Metric, search: Any) -> tuple[Memory, None]:
-        return Memory(X, metric, search, self.y), None
+    @property
+    def labels(self) -> Indices:
+        return self.y
 
     def with_fixed_neighbours(
         self,
-        centres: tuple[Memory, Any],
+        centres: Memory,
         near: Neighbourhood,
         alphas: Sequence[float],
         k: int,

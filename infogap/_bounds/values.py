@@ -28,9 +28,12 @@ REMEMBERED = 3
 class Recent(dict[Hashable, Any]):
     """The last few things that were made. Threads may make one twice, which does no harm."""
 
+    def __init__(self, room: int = REMEMBERED) -> None:
+        self.room = room
+
     def made(self, key: Hashable, make: Callable[[], T]) -> T:
         if (thing := self.get(key)) is None:
-            for old in list(self)[: 1 - REMEMBERED]:
+            for old in list(self)[: 1 - self.room]:
                 self.pop(old, None)
             thing = self.setdefault(key, make())
         return thing
@@ -88,6 +91,13 @@ class TargetValues:
                 self.y.values if self.steady else self.y.at(alpha), self.ties.at(alpha)
             ),
         )
+
+    def with_radii(self, merged: Groups | None) -> Targets:
+        """The targets at α = 0 and their radii, side by side. `merged` must not vary."""
+        y = self.y
+        assert isinstance(y, Uncertain)
+        both = y.values, np.broadcast_to(y.radii, (len(y),))
+        return self._stakes.made("radii", lambda: Targets(np.stack(both, axis=1), merged))
 
     def of(self, rows: Indices, own: Indices | None, alpha: Any) -> IntervalArray:
         """The targets of `rows`, (m, w), for queries that leave out the rows `own`."""

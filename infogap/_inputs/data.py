@@ -24,9 +24,6 @@ from .scaler import Normalize, Scaler
 from .splits import chosen_rows, scored_rows
 from .tables import Missing, Table, settled
 
-_SAME: Any = object()
-"""Stands for an argument that is left as it was."""
-
 
 class Fold(NamedTuple):
     """Some of the scored rows, and the training rows and the model that predict them."""
@@ -153,21 +150,19 @@ class Data:
         has_index = hasattr(index, "take") and len(places) == len(rows)
         return training.columns.decoded(rows, index.take(places) if has_index else None)
 
-    def replaced(
-        self, *, model: Any = _SAME, uncertainty: Any = _SAME, rows: Any = _SAME
-    ) -> "Data":
+    def replaced(self, *, model: Any = None, uncertainty: Any = None, rows: Any = None) -> "Data":
         """The same tables, folds and units with another model, other radii or other rows."""
         known, choices = self._fitted, self._choices
-        if model is not _SAME:
+        if model is not None:
             training, parts = known.training, Parts.of(model)
             if is_classifier(parts.neighbors) != (self.classes is not None):
                 raise TypeError("model must be a classifier if and only if the study's is")
             options: dict[str, Any] = {"normalize": training.normalize, "missing": training.missing}
             options |= {"cv": None, "groups": None, "splits": known.splits}
             known = fitted(model, parts, training.tables, **options)
-        if uncertainty is not _SAME:
+        if uncertainty is not None:
             choices = choices._replace(uncertainty=_checked(uncertainty))
-        return _data(known, choices if rows is _SAME else choices._replace(rows=copy.copy(rows)))
+        return _data(known, choices if rows is None else choices._replace(rows=copy.copy(rows)))
 
     @property
     def droppable(self) -> list[Hashable]:

@@ -109,7 +109,8 @@ def _of_numbers(numbers: Any, name: str, dtype: Any) -> Sheet:
 
 def _of_columns(columns: list[Any], name: str, library: str, names: list[Hashable] | None) -> Sheet:
     numbers: list[Any] = []
-    dtypes, labels, exact = [], {}, {}
+    exact: dict[int, Any] = {}
+    dtypes, labels, decimals = [], {}, []
     for j, column in enumerate(columns):
         title = f"column {names[j] if names else j!r} of {name}"
         given = column.values if isinstance(column, Decimals) else column
@@ -126,15 +127,17 @@ def _of_columns(columns: list[Any], name: str, library: str, names: list[Hashabl
             numbers.append(np.where(is_missing(cells), np.nan, 0))
         else:
             numbers.append(as_numbers(given, title))
-        if isinstance(column, Decimals) or _holds_objects(numbers[j]):
-            known: Any = np.where(is_nan(numbers[j]), 0, numbers[j])
-            check_finite(known, title)
-            exact[j] = Decimals(known) if isinstance(column, Decimals) else known
+        if isinstance(column, Decimals):
+            decimals.append(j)
+        elif _holds_objects(numbers[j]):
+            exact[j] = np.where(is_nan(numbers[j]), 0, numbers[j])
+            check_finite(exact[j], title)
     if not all(isinstance(part, np.ndarray) and part.dtype == float for part in numbers):
         numbers = [_enclosed(part, name) for part in numbers]
     table = np.stack(numbers, axis=1) if numbers else np.zeros((1, 0))
     form = Form(library, dtypes, [getattr(column, "dtype", None) for column in columns])
     sheet = _of_numbers(table, name, None)
+    exact |= {j: Decimals(sheet.values[:, j]) for j in decimals}
     return replace(sheet, form=form, names=names, labels=labels, exact=exact)
 
 
@@ -148,6 +151,8 @@ def _holds_objects(numbers: Any) -> bool:
 
 
 def _enclosed(numbers: Any, name: str) -> IntervalArray:
+    if isinstance(numbers, IntervalArray):
+        return numbers
     holes = is_nan(numbers)
     known = np.where(holes, 0, numbers)
     check_finite(known, name)

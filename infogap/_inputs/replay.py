@@ -6,7 +6,7 @@ step, or a table that the model was not fitted on, ends in a refusal and not in 
 
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
@@ -41,6 +41,24 @@ class Probe(NamedTuple):
     rows: Uncertain
     answers: Any
     tolerance: float
+
+    def check(self, ours: Any, classes: Any) -> None:
+        """Refuse a model whose own answers lie outside `ours`, the certified ones at α = 0."""
+        theirs = self.answers.reshape(len(self.rows))
+        if classes is None:
+            inside = ~ours.disjoint(IntervalArray(theirs) + IntervalArray(-1, 1) * self.tolerance)
+            expected = ours
+        else:
+            codes = codes_of(theirs, classes)
+            inside = (codes >= 0) & ours[codes, np.arange(len(codes))]
+            expected = [classes[may_win].tolist() for may_win in ours.T]
+        if not inside.all():
+            row = inside.argmin()
+            raise ValueError(
+                f"model cannot be certified: for an unperturbed test row it answers {theirs[row]}, "
+                "but its steps and neighbours, as far as they can be followed, give "
+                f"{expected[row]}"
+            )
 
 
 def sample_of(count: int, at_most: int = SAMPLE) -> Indices:
@@ -125,31 +143,3 @@ def check_targets(held: Any, ours: Any) -> None:
 def answers_of(model: Any, rows: Any) -> Any:
     with warnings.catch_warnings(action="ignore"):
         return model.predict(rows)
-
-
-class Probed(Protocol):
-    @property
-    def probe(self) -> Probe | None: ...
-
-    @property
-    def classes(self) -> Any: ...
-
-
-def check_replay(data: Probed, answers: Callable[[Uncertain, None], Any]) -> None:
-    """Refuse a model whose own answers lie outside the certified `answers` at α = 0."""
-    if (probe := data.probe) is None:
-        return
-    ours, theirs = answers(probe.rows, None), probe.answers.reshape(len(probe.rows))
-    if data.classes is None:
-        inside = ~ours.disjoint(IntervalArray(theirs) + IntervalArray(-1, 1) * probe.tolerance)
-        expected = ours
-    else:
-        codes = codes_of(theirs, data.classes)
-        inside = (codes >= 0) & ours[codes, np.arange(len(codes))]
-        expected = [data.classes[may_win].tolist() for may_win in ours.T]
-    if not inside.all():
-        row = inside.argmin()
-        raise ValueError(
-            f"model cannot be certified: for an unperturbed test row it answers {theirs[row]}, but "
-            f"its steps and neighbours, as far as they can be followed, give {expected[row]}"
-        )

@@ -76,7 +76,7 @@ class Adversary:
             X_test = sample.X_test.clip(*extent(engine.data.X_test, alpha.lo))
             sample = sample._replace(X_test=X_test.clip(*extent(self.engine.data.X_test, alpha.lo)))
         sample = _with_usable_targets(engine.data, sample)
-        witness = score(engine.data, self.loss, alpha.lo, sample, row)
+        witness = score(engine, self.loss, alpha.lo, sample, row)
         if start is not None and start.loss > witness.loss:
             return replace(start, alpha=alpha.lo)
         return witness
@@ -136,7 +136,7 @@ def _worst_sample(engine: Engine, loss: Loss, alpha: float, effort: float) -> Sa
         return _applied(data, alpha, [max(found, key=lambda move: move.error)])
     if _suits_single_rows(engine, alpha, effort):
         return _applied(data, alpha, _moves_of(engine, None, alpha, effort))
-    return all_rows.worst_sample(engine.folds, loss, alpha, effort)
+    return all_rows.worst_sample(engine, loss, alpha, effort)
 
 
 def _suits_single_rows(engine: Engine, alpha: float, effort: float) -> bool:

@@ -17,7 +17,8 @@ from knn.core import Floats, Indices
 from knn.shortlist import take_rows
 
 from .._bounds.ascent import TINY, Smoothed, mean_weights
-from .._bounds.problem import Folds, Problem
+from .._bounds.engine import Engine
+from .._bounds.problem import Problem
 from .._bounds.tasks import Classification, Regression
 from .._bounds.tight.regions import Regions, slant_of
 from .._parallel.runner import checkpoint
@@ -37,7 +38,8 @@ WORK_PER_FOLD = 5000
 FEWEST_STEPS = 2
 """However large the table is."""
 SPARE_ROWS, MANY_ROWS = 17, 10_000
-"""Each query lists its 2k nearest rows and this many more, unless there are many queries."""
+"""Each query lists its 2k nearest rows and this many more. Among many queries, it lists its k
+nearest and at most this many more."""
 STEPS_PER_SEARCH = 10
 """Rows move little in a step, so the lists of near rows last for several."""
 SOFTNESS = 0.35, 0.006
@@ -59,11 +61,11 @@ def _between(ends: tuple[float, float], progress: float) -> float:
     return float(ends[0] * (ends[1] / ends[0]) ** progress)
 
 
-def worst_sample(folds: Folds, loss: Loss, alpha: float, effort: float) -> Sample:
+def worst_sample(engine: Engine, loss: Loss, alpha: float, effort: float) -> Sample:
     """The worst data that the search comes across."""
-    problem, data = folds.whole, folds.data
+    problem, data = engine.folds.whole, engine.data
     with np.errstate(all="ignore"):
-        X, X_test, *targets = _Ascent(folds, loss, alpha).run(effort)
+        X, X_test, *targets = _Ascent(engine, loss, alpha).run(effort)
     sample = Sample.at_rest(data)._replace(
         X=in_regions(problem, data.X, alpha, X),
         X_test=in_regions(problem, data.X_test, alpha, X_test),
@@ -186,8 +188,9 @@ class _Labels:
 class _Ascent:
     """Under folds a query sees only its fold's rows, though with the whole table's scaling."""
 
-    def __init__(self, folds: Folds, loss: Loss, alpha: float) -> None:
-        self.problem, self.data, self.loss = problem, data, _ = folds.whole, folds.data, loss
+    def __init__(self, engine: Engine, loss: Loss, alpha: float) -> None:
+        self.problem, self.data = problem, data = engine.folds.whole, engine.data
+        self.loss, self.n_jobs = loss, engine.n_jobs
         self.sources = data.sources if data.one_table else None
         """If the queries are training rows and move with them, which ones."""
         self.X = _Rows(problem, data.X, alpha)
@@ -198,14 +201,15 @@ class _Ascent:
             _Targets(task, alpha, self.sources) if isinstance(task, Regression) else _Labels(task)
         )
         fewest = min(len(data.X if fold.train is None else fold.train) for fold in data.folds)
-        spare = SPARE_ROWS if len(self.tests) <= MANY_ROWS else 2
-        self.width = min(2 * problem.k + spare, fewest - (data.own is not None))
+        k, is_large = problem.k, len(self.tests) > MANY_ROWS
+        spare = min(k + 2, SPARE_ROWS) if is_large else k + SPARE_ROWS
+        self.width = min(k + spare, fewest - (data.own is not None))
 
     def _lists(self, X: Floats, queries: Floats) -> Indices:
         """Each query's nearest rows as they now lie, with some to spare."""
         lists, own = np.empty((len(queries), self.width), np.intp), self.data.own
-        count, jobs = self.width + (own is not None), self.data.model.rule.n_jobs
-        search = KNNRegressor(count, metric=self.problem.metric, n_jobs=jobs)
+        count = self.width + (own is not None)
+        search = KNNRegressor(count, metric=self.problem.metric, n_jobs=self.n_jobs)
         for fold in self.data.folds:
             train = np.arange(len(X)) if fold.train is None else fold.train
             search.fit(X[train], np.zeros(len(train)))

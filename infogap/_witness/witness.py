@@ -83,9 +83,9 @@ class Sample(NamedTuple):
         return cls(data.X.centres.copy(), y.copy(), data.X_test.centres.copy(), y_test.copy())
 
 
-def score(data: Data, loss: Loss, alpha: float, sample: Sample, row: int | None) -> Witness:
+def score(engine: Engine, loss: Loss, alpha: float, sample: Sample, row: int | None) -> Witness:
     """The witness that `sample` makes, scored by the user's own model on each fold."""
-    X, y, X_test, y_test = sample
+    data, (X, y, X_test, y_test) = engine.data, sample
     if data.one_table:
         X_test, y_test = X[data.sources], y[data.sources]
     errors = np.empty(len(X_test))
@@ -99,7 +99,7 @@ def score(data: Data, loss: Loss, alpha: float, sample: Sample, row: int | None)
     fixed = replace(data, X=_fixed(data.X, X), X_test=_fixed(data.X_test, X_test), drift=None)
     if data.labels is None:
         fixed = replace(fixed, y=_fixed(data.y, y), y_test=_fixed(data.y_test, y_test))
-    bound = loss(Engine(Folds(fixed), 0, None, False).errors("certified", 0)) | total
+    bound = loss(Engine(Folds(fixed), 0, engine.n_jobs, False).errors("certified", 0)) | total
     queries = None if data.one_table else data.decoded(X_test, test=True)
     y_test = None if data.one_table else y_test
     return Witness(

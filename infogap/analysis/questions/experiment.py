@@ -208,6 +208,14 @@ class Experiment:
     def scan(self, compare: Callable[[list[int]], RobustK], *further: int) -> RobustK:
         """`compare` on the small k, and on the large ones if they may be better."""
         ks = sorted({*(k for k in SMALL_KS if k <= self._most_k), *further})
-        larger = sorted({*ks, *(k for k in LARGE_KS if 10 * k <= self._most_k)})
+        larger = [k for k in LARGE_KS if 10 * k <= self._most_k and k not in ks]
         scan = compare(ks)
-        return compare(larger) if scan.k >= NEAR_THE_CAP and larger != ks else scan
+        return _joined(scan, compare(larger)) if scan.k >= NEAR_THE_CAP and larger else scan
+
+
+def _joined(first: RobustK, second: RobustK) -> RobustK:
+    order = np.argsort(ks := [*first.ks, *second.ks])
+    quality: Any = np.concatenate([first.quality, second.quality])[order]
+    loss: Any = np.concatenate([first.loss, second.loss])[order]
+    ks = sorted(ks)
+    return replace(first, k=ks[int(quality.lo.argmax())], ks=ks, quality=quality, loss=loss)

@@ -44,13 +44,13 @@ def test_results_do_not_depend_on_the_workers(backend):
 def test_on_a_dask_cluster_the_data_travel_once_and_outlive_a_worker():
     from distributed import Client, LocalCluster
 
-    study, horizons = study_of(6000), (0.001, 0.002, 0.003)
-    expected = [study.errors(alpha).tolist() for alpha in horizons]
+    study, horizons = study_of(6000), (0.001, 0.002, 0.003, 0.004)
+    expected = [study_of(6000).errors(alpha).tolist() for alpha in horizons]
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
         client.run(count_arrivals)
         with joblib.parallel_config("dask"):
-            for alpha, errors in zip(horizons, expected, strict=True):
+            for alpha, errors in zip(horizons[1:], expected[1:], strict=True):
                 assert study.errors(alpha).tolist() == errors
                 client.amm.run_once()  # Discards spare copies, as it does every two seconds.
         assert list(client.run(arrivals).values()) == [1, 1]
@@ -107,7 +107,7 @@ def test_ctrl_c_stops_the_workers_and_leaves_the_study_usable(monkeypatch, reque
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     study, calls, build = study_of(4000, n_jobs=2), [], Candidates.case
-    before = study.quality(0.001)
+    before = study_of(4000).quality(0.001)
 
     def interrupting(*arguments):
         case = build(*arguments)
