@@ -9,9 +9,6 @@ import numpy as np
 
 from interval import Interval, IntervalArray
 
-EMPTY = Interval("[empty]")
-"""Stands for a missing number."""
-
 
 def where(condition: Any, x: Any, y: Any) -> IntervalArray:
     """`np.where` for intervals, which NumPy's own annotations take for an `ndarray`."""

@@ -19,7 +19,6 @@ from ._functions.trigonometry import cos, sin
 Values = dict[Any, Any]
 """The value of each symbol, and of each subexpression that has been computed in this call."""
 
-# A constant such as π is taken to 40 digits, and only 30 of them are trusted.
 _ROUNDED = 1e-9
 """Tuned: a narrower exponent is one number that rounding has blurred."""
 
@@ -27,6 +26,7 @@ _TOTAL = "Abs asinh atan ceiling cos cosh erf erfc exp floor sign sin sinh tanh"
 """Functions of SymPy's that are defined everywhere."""
 
 _DIGITS, _DOUBT = 40, Fraction(1, 10**30)
+"""A constant such as π is taken to 40 digits, and only 30 of them are trusted."""
 
 
 def lambdify(

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from .core.chunks import chunks
 from .core.kinds import EPSILON, Floats, Indices, exactly, is_float
 from .search.kd_tree import build_tree
 
@@ -165,8 +166,8 @@ class _Layers:
 
         corners = facets.shape[1]
         for width in (corners + 1, 2**corners):  # Enough for a simplex, then for a grid's cell.
-            crowded, step = np.zeros(len(facets), bool), CELLS // width
-            for part in (slice(i, i + step) for i in range(0, len(facets), step)):
+            crowded = np.zeros(len(facets), bool)
+            for part in chunks(len(facets), CELLS // width):
                 distances, nearest = self.tree.query(tops[part], min(width, len(self.points)))
                 limits = self._limits(facets[part], tops[part], distances[:, 0] ** 2)
                 inside = distances**2 <= limits[:, None]

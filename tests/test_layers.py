@@ -119,7 +119,7 @@ def test_infogap_uses_a_named_part_of_the_others():
         names = list(imported_names(module))
         assert {name for name in names if within(name, "knn")} <= offered, module
         private = {name for name in names if name.startswith("interval._")}
-        assert private <= {"interval._core.smallest.richest_set"}, module
+        assert private <= {"interval._core.possible_sets.richest_set"}, module
 
 
 def test_infogap_calls_no_private_method_of_the_others():

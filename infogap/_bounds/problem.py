@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Indices, check_finite, checked_k, damping_of
+from knn.core import Indices, check_finite, checked_k, chunks, damping_of
 from knn.shortlist import Memory, assemble
 
 from .._horizon import Scale
@@ -50,11 +50,12 @@ class Problem:
 
         They are compared a block at a time, so that a large table is never held twice.
         """
+        if inputs.per_cell:
+            return None
         values = self.X.values
         radii: Any = IntervalArray(np.zeros(values.shape[1]))
-        blocks = min(len(values), -(-values.size // COMPARED_CELLS))
-        for rows in np.array_split(np.arange(len(values)), blocks):
-            part = self._features(inputs.take(rows))
+        for rows in chunks(len(values), COMPARED_CELLS // values.shape[1]):
+            part = self._features(inputs.take(np.arange(*rows.indices(len(values)))))
             if not isinstance(part, Uncertain) or part.radii.ndim > 1:
                 return None
             if (part.values != values[rows]).any():

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from interval import Interval, IntervalArray
+from interval import EMPTY, Interval, IntervalArray
 from knn.core import Mask, as_numbers, as_table, check_finite, is_missing, is_nan, names_of
 
-from .._checks import EMPTY, where
+from .._checks import where
 
 Labels = NDArray[np.object_]
 

@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from interval import IntervalArray
+from interval import EMPTY, IntervalArray
 from knn.core import Indices, Mask, as_labels, check_length, checked_labels, is_missing
 
-from .._checks import EMPTY, where
+from .._checks import where
 from ..uncertainty import Uncertain
 from .columns import Columns
 from .radii import check_same_rows, radii_of

@@ -13,7 +13,7 @@ import numpy as np
 
 from interval import IntervalArray
 from knn import KNNRegressor
-from knn.core import Floats, Indices
+from knn.core import Floats, Indices, chunks
 from knn.shortlist import take_rows
 
 from .._bounds.ascent import TINY, Smoothed, mean_weights
@@ -289,6 +289,5 @@ class _Ascent:
 
 def _gaps(X: Floats, queries: Floats, rows: Indices) -> Iterator[tuple[slice, Floats]]:
     """For a block of queries at a time, their differences from the listed `rows`, (d, m, w)."""
-    step = max(1, CELLS // (rows.shape[1] * X.shape[1]))
-    for some in (slice(i, i + step) for i in range(0, len(rows), step)):
+    for some in chunks(len(rows), CELLS // (rows.shape[1] * X.shape[1])):
         yield some, queries[some].T[..., None] - take_rows(X, rows[some])

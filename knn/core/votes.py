@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .chunks import chunks
 from .distances import Distances
 from .kinds import EPSILON, Indices, Kind, Mask, Numbers, ends, is_interval, kind_of, lift, richest
 from .rule import rule
@@ -64,11 +65,11 @@ def vote_shares(
     """Each class's share of the votes, (classes, m), from the candidates' labels, (m, w)."""
     votes = votes if isinstance(votes, Votes) else Votes(votes)
     labels, like = votes.labels, richest(distances.queries, distances.rows)
-    contenders, step = _contenders(votes, classes), max(1, CELLS // labels.size)
+    contenders = _contenders(votes, classes)
     shares = np.concatenate(
         [
-            rule(distances, votes.share(like, contenders[i : i + step]), k, weights)
-            for i in range(0, len(contenders), step)
+            rule(distances, votes.share(like, contenders[part]), k, weights)
+            for part in chunks(len(contenders), CELLS // labels.size)
         ]
     )
     if classes <= FEW_CLASSES:
@@ -101,8 +102,8 @@ def possible_winners(
     # The bounds of two classes may overlap though one leads in every set, so bound the lead.
     leader, query = np.nonzero(possible & (least > 0))
     pair, rival = np.nonzero(possible.T[query] & (np.arange(classes) != leader[:, None]))
-    leader, query, step = leader[pair], query[pair], max(1, CELLS // 8 // votes.labels.shape[1])
-    for part in (slice(i, i + step) for i in range(0, len(pair), step)):
+    leader, query = leader[pair], query[pair]
+    for part in chunks(len(pair), CELLS // 8 // votes.labels.shape[1]):
         lead = votes.select(query[part]).share(shares, leader[part], less=rival[part])
         beaten = ends(rule(distances.select(query[part]), lead, k, weights))[0] > 0
         possible[rival[part][beaten], query[part][beaten]] = False

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ..core.chunks import chunks
 from ..core.kinds import Floats, Indices
 from .base import Search
 
@@ -51,8 +52,7 @@ def smallest_in_parts(
     table_of: Callable[[Any], Any], queries: Any, n: int, k: int
 ) -> tuple[Any, Indices]:
     """`smallest` of a table with n columns that is too large to hold at once. Tuned."""
-    step = max(1, TABLE_CELLS // n)
-    parts = [smallest(table_of(queries[i : i + step]), k) for i in range(0, len(queries), step)]
+    parts = [smallest(table_of(queries[s]), k) for s in chunks(len(queries), TABLE_CELLS // n)]
     entries, columns = map(np.concatenate, zip(*parts, strict=True))
     return entries, columns
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.chunks import chunks
 from ..core.kinds import Floats, Indices
 from ..core.metric_names import MetricLike
 from .base import RELATIVE_ERROR
@@ -31,8 +32,7 @@ class _Expansion:
         self.floor = float(precision.tiny) ** 0.5
         # Column by column, the layout in which BLAS takes a wide right factor fastest.
         self.matrix, self.norms = np.empty((n, d + 1), dtype, order="F"), np.empty(n)
-        step = 1 + 2**15 // d  # In parts that stay in the cache.
-        for part in (slice(i, i + step) for i in range(0, n, step)):
+        for part in chunks(n, 2**15 // d):
             self.matrix[part, :-1], self.norms[part] = centred(X[part])
         self.matrix[:, -1] = self.norms * (1 - self.allowance)
 

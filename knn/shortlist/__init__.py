@@ -9,7 +9,7 @@ from .blocks import BATCH, BLOCK_CELLS, alike, assemble, one_blas_thread
 from .duplicates import Groups, identical_rows
 from .reach import BoxIndex, FloatBoxes
 from .sieve import Sieve
-from .stakes import Labels, Stake, Targets
+from .stakes import Labels, Targets
 from .training_set import Memory, Neighbourhood, take_rows
 
 __all__ = [
@@ -22,7 +22,6 @@ __all__ = [
     "Memory",
     "Neighbourhood",
     "Sieve",
-    "Stake",
     "Targets",
     "alike",
     "assemble",

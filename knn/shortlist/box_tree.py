@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.chunks import chunks
 from ..core.kinds import EPSILON, Floats, Indices, Mask
 from ..core.metric import Metric
 from .index import Stretch
@@ -267,12 +268,11 @@ class BoxTree:
         """The children that may matter, each with its query, its score and its length."""
         queries, _, entries = self.unpack(chosen)
         nodes, found = self._node_of[entries - self._first_node], []
-        step = max(32, CHUNK_CELLS // (FAN * len(self.origin)))
         with np.errstate(under="ignore", invalid="ignore"):
-            for i in range(0, len(nodes), step):
-                matters, scores, lengths = goal.assess(queries[i : i + step], nodes[i : i + step])
+            for part in chunks(len(nodes), max(32, CHUNK_CELLS // (FAN * len(self.origin)))):
+                matters, scores, lengths = goal.assess(queries[part], nodes[part])
                 cells = np.flatnonzero(matters)
-                found.append((cells + i * FAN, scores.take(cells), lengths.take(cells)))
+                found.append((cells + part.start * FAN, scores.take(cells), lengths.take(cells)))
         cells, scores, lengths = map(np.concatenate, zip(*found, strict=True))
         pairs = cells >> (FAN.bit_length() - 1)
         return queries[pairs], cells + (nodes[pairs] - pairs) * FAN, scores, lengths

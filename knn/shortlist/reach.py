@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.chunks import chunks
 from ..core.kinds import Floats, Indices, Numbers, balls, ends, is_interval
 from ..core.metric import Metric
 from ..search import Builder
@@ -141,10 +142,8 @@ class BoxIndex(Index):
         """The largest reach in each tier, from the radii of each row or those that all share."""
         if radii is None:
             return np.zeros(len(self.searches))
-        step = BLOCK_CELLS // self.columns + 1
-        reaches = np.concatenate(
-            [self.reach_of(radii[i : i + step]) for i in range(0, len(radii), step)]
-        )
+        parts = chunks(len(radii), BLOCK_CELLS // self.columns)
+        reaches = np.concatenate([self.reach_of(radii[part]) for part in parts])
         if len(reaches) == 1:
             return reaches.repeat(len(self.searches))
         return np.array([part.max() for part in self._by_tier(reaches)])

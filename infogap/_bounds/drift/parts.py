@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import METRICS, Distances, Floats, Indices, Mask
+from knn.core import METRICS, Distances, Floats, Indices, Mask, chunks
 from knn.shortlist import BLOCK_CELLS, alike
 
 from ..._inputs.features import Features
@@ -112,10 +112,9 @@ class Ranked:
             rows = np.flatnonzero(wanted[:, places].any(axis=0))
             if not rows.size:
                 continue
-            step = max(1, BLOCK_CELLS // (pairs * max(offsets.shape)))
-            chunks = np.array_split(rows, -(-len(rows) // step))
+            cuts = (rows[s] for s in chunks(len(rows), BLOCK_CELLS // (pairs * max(offsets.shape))))
             ranks = np.concatenate(
-                [_ranks(far.at(c).below_on(near.at(c), offsets), case.k) for c in chunks]
+                [_ranks(far.at(c).below_on(near.at(c), offsets), case.k) for c in cuts]
             )
             at, which = np.nonzero(wanted[:, places[rows]].T)
             errors[which, places[rows[at]]] &= _errors(problem, case, rows[at], ranks[at, which])

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from knn.core import Distances, Indices, Mask
+from knn.core import Distances, Indices, Mask, chunks
 from knn.shortlist import BLOCK_CELLS
 
 from ..._parallel.runner import checkpoint
@@ -50,8 +50,8 @@ def settle(case: Case, regions: Regions) -> Case:
     near, far = key_lines(distances, regions)
     inside, outside = distances.inside.copy(), distances.outside.copy()
     tried = slice(2 * k + SPARE_ROWS)
-    step = max(1, BLOCK_CELLS // (near.slopes[:, 0].size * len(inside[0, tried])))
-    for part in (slice(i, i + step) for i in range(0, len(inside), step)):
+    cells = near.slopes[:, 0].size * len(inside[0, tried])
+    for part in chunks(len(inside), BLOCK_CELLS // cells):
         checkpoint()
         dominates = far.at(part, tried, None).always_below(near.at(part, None))
         outside[part] |= dominates.sum(axis=1) >= k

@@ -7,7 +7,7 @@ their negatives its lowest. With 1 for one class and −1 for another, it is the
 
 import numpy as np
 
-from interval._core.smallest import richest_set
+from interval._core.possible_sets import richest_set
 from knn.core import Floats, Indices, Mask
 
 from ..._parallel.runner import checkpoint

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Floats, Indices, Mask
+from knn.core import Floats, Indices, Mask, chunks
 from knn.shortlist import BLOCK_CELLS
 
 from ..._parallel.runner import checkpoint
@@ -54,7 +54,7 @@ def search_sets(extremes: Extremes, which: Indices, budget: float) -> Floats:
     cells = (r + 2) * ((~nodes.outside).sum(axis=1) + r + 2)
     allowed, spent = budget / np.maximum(cells / USUAL_CELLS, 1), np.zeros(len(which))
     bounds = np.full(len(which), -np.inf)
-    step = max(1, 4 * BLOCK_CELLS // ((r + 2) * (nodes.inside.shape[1] + r + 2)))
+    at_once = 4 * BLOCK_CELLS // ((r + 2) * (nodes.inside.shape[1] + r + 2))
     while len(nodes.problems):
         # A node is left, and its bound kept, once no more can be gained or afforded.
         problems = nodes.problems
@@ -70,9 +70,9 @@ def search_sets(extremes: Extremes, which: Indices, budget: float) -> Floats:
         is_due = ranks < 4 + spent[problems] / 3
         spent += np.bincount(problems[is_due], minlength=len(which))
         due, parts = order[is_due], [nodes.take(order[~is_due])]
-        for start in range(0, len(due), step):
+        for part in chunks(len(due), at_once):
             checkpoint()
-            parents = nodes.take(due[start : start + step])
+            parents = nodes.take(due[part])
             children, stands = search.branch(parents)
             np.maximum.at(bounds, parents.problems[stands], parents.bounds[stands])
             parts.append(children)

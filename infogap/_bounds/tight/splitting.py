@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Floats, Indices, rule
+from knn.core import Floats, Indices, chunks, rule
 from knn.shortlist import BLOCK_CELLS
 
 from ..._parallel.runner import checkpoint
@@ -53,8 +53,7 @@ def split(extremes: Extremes, which: Indices, bounds: Floats, splits: int) -> Fl
 def _bounds(extremes: Extremes, owners: Indices, parts: IntervalArray) -> Floats:
     """The rule's upper bound for each problem of `owners`, with its query in one of `parts`."""
     case, bounds = extremes.case, np.empty(len(owners))
-    step = max(1, BLOCK_CELLS // case.distances.rows[:, 0].size)
-    for some in (slice(i, i + step) for i in range(0, len(owners), step)):
+    for some in chunks(len(owners), BLOCK_CELLS // case.distances.rows[:, 0].size):
         checkpoint()
         distances = case.distances.select(owners[some])
         boxes = extremes.regions.take(owners[some]).enclose(parts[some])

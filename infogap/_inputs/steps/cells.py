@@ -16,10 +16,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interval import Interval, IntervalArray
+from interval import EMPTY, Interval, IntervalArray
 from knn.core import Floats, is_missing
 
-from ..._checks import EMPTY, side_by_side, where
+from ..._checks import side_by_side, where
 from ...uncertainty import Levels
 
 EITHER_WAY = Interval(-1, 1)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interval import EMPTY, Interval, IntervalArray
-from interval._core.smallest import richest_set
+from interval._core.possible_sets import richest_set
 
 from ...exact_knn import tables
 
@@ -99,7 +99,7 @@ def test_sets_that_are_skipped_change_no_bit(levels, offset, monkeypatch):
     keys = IntervalArray(lo, lo + random.integers(10, 40, size=(2000, 1)))
     values = random.integers(levels, size=lo.shape) / 10 * (1 + abs(offset) / 1000) + offset
     quick = keys.mean_of_smallest(values, 24)
-    monkeypatch.setattr("interval._core.smallest.MANY_SETS", 24)
+    monkeypatch.setattr("interval._core.possible_sets.MANY_SETS", 24)
     assert (quick == keys.mean_of_smallest(values, 24)).all()
 
 
