@@ -26,8 +26,8 @@ VANISHING = 1000 * NEGLIGIBLE
 """An α that only breaks ties."""
 _CHECKED_CELLS, _CHECKS = 60_000, 2
 """Tuned: the largest table whose robustness is refined by checks, and their number."""
-_WITNESS_WORK = 3e7
-"""Tuned: rows × columns × k."""
+_WITNESS_WORK, _WITNESS_ROWS = 3e7, 250_000
+"""Tuned: rows × columns × k, for the time of a search, and rows, for its memory."""
 _REFINING_EFFORT = 0.03
 """Tuned: tight bounds get most of their gain, at a quarter of the cost of the worst rows."""
 _SEARCH_EFFORT = 0.2
@@ -174,9 +174,10 @@ class Answer:
 
     @property
     def is_too_large_to_break(self) -> bool:
-        """Whether a search for witnesses would take several times as long as the proof."""
-        size = len(self.study.test_rows) * len(self.experiment.dataset.train.inputs)
-        return self.is_large and size * self.experiment.k > _WITNESS_WORK
+        """Whether a search for witnesses would take several times the proof's time or memory."""
+        rows = len(self.study.test_rows)
+        work = rows * len(self.experiment.dataset.train.inputs) * self.experiment.k
+        return self.is_large and (work > _WITNESS_WORK or rows > _WITNESS_ROWS)
 
     def _guided(self, study: Study) -> float | None:
         """A sample proposes the robustness, and all the rows confirm it."""

@@ -3,6 +3,7 @@
 They may stop short of the best α. Whatever they return has been tried on all the rows.
 """
 
+import math
 from collections.abc import Callable
 from decimal import Decimal
 
@@ -47,17 +48,23 @@ def refined(bound_at: Callable[[float], float], start: float, allowed: float) ->
 
 def confirmed(bound_at: Callable[[Decimal], float], guess: float, allowed: float) -> Decimal:
     """An α near a sample's `guess` whose bound is at most `allowed`, as that at 0 is."""
-    start, proved = bound_at(Decimal(0)), Decimal(0)
-    for tries in range(1, _MOST_TRIES + 1):
-        alpha = down(guess * _AIM ** (4**tries))
-        if alpha <= proved:
+    start = bound_at(Decimal(0))
+    proved, at_proved, failed, at_failed = Decimal(0), start, math.inf, math.inf
+    for _ in range(_MOST_TRIES):
+        if (alpha := down(guess * _AIM**4)) <= proved:
             break
-        used = (bound_at(alpha) - start) / (allowed - start)
-        if bound_at(alpha) <= allowed:
-            proved = alpha
-        if proved and (used > _ROOM_TO_USE or tries > 1):
+        if (bound := bound_at(alpha)) <= allowed:
+            proved, at_proved = alpha, bound
+        else:
+            failed, at_failed = float(alpha), bound
+        used, low = (at_proved - start) / (allowed - start), float(proved)
+        if used > _ROOM_TO_USE or failed <= _CLOSE * low:
             break
-        guess = float(alpha) / max(used, 0.25) / (_AIM**12 if tries == 1 else 1)
+        if failed == math.inf:
+            guess = low / max(used, 0.25)
+        else:  # The secant, which must not creep along either end.
+            share = (allowed - at_proved) / (at_failed - at_proved)
+            guess = low + (failed - low) * min(max(share, 0.25), 0.75 if low else 1)
     return proved
 
 

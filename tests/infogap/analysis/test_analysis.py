@@ -136,6 +136,24 @@ def test_the_answer_opens_with_the_verdict(limit, verdict, words):
     assert (analysis.robustness >= 1, analysis.broken_at <= 1) == (limit > 1.35, limit < 1.3)
 
 
+@pytest.mark.parametrize("way", ["REFINED_CELLS", "SAMPLE"])
+@pytest.mark.parametrize("tolerance", [None, 0.004, 0.02, 0.03, 0.2])
+def test_the_quicker_ways_for_larger_tables_agree_with_a_study(way, tolerance, monkeypatch):
+    monkeypatch.setattr(f"infogap.analysis.questions.experiment.{way}", 20)
+    table, sizes = noisy_plane(100), tolerance and {"a": tolerance, "b": 10 * tolerance}
+    found = infogap.analyze(table, "y", k=3, tolerance=sizes, max_error=0.3)
+    study, witness = found.study.with_bounds("tight"), found.witness
+    assert found.study.bounds == "certified"
+    assert study.loss(found.robustness).hi <= 0.3
+    assert found.robustness >= 0.9 * found.study.robustness(max_error=0.3)
+    assert found.robustness < found.broken_at <= witness.alpha
+    moved = study.scaler.transform(np.c_[witness.X["a"], witness.X["b"]])
+    assert abs(KNeighborsRegressor(3).fit(moved, witness.y).predict(None) - witness.y).mean() > 0.3
+    if tolerance:
+        assert (found.verdict == "holds") == (found.robustness >= 1)
+        assert (found.verdict == "fails") == (found.broken_at <= 1)
+
+
 def test_no_data_within_the_printed_allowances_miss_the_requirement():
     train, test = noisy_plane(60), noisy_plane(15, seed=1)
     analysis = analyze(train, test=test, k=3, tolerance={"a": "2%", "Y": 0.05}, max_error=0.6)

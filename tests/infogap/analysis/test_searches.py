@@ -20,6 +20,7 @@ def test_a_proved_alpha_meets_the_bound_and_comes_near(growth, guess):
     for alpha in confirmed(bound, guess, 1), refined(bound, min(guess, 0.9), 1):
         assert alpha > 0.1
         assert bound(alpha) <= 1
+    assert confirmed(bound, guess, 1) > 0.9
     assert refined(bound, 0.8, 1) > 0.9
 
 

@@ -162,6 +162,16 @@ def test_bands_cover_under_the_worst_errors(run):
     assert "the 300 rows of line.csv" in " ".join(remarks.split())
 
 
+def test_a_new_row_may_lack_a_number(run):
+    x = np.arange(0.5, 40)
+    pd.DataFrame({"x": x, "z": x % 2, "y": 3 * x}).to_csv("line.csv", index=False)
+    Path("new.csv").write_text("x,z\n,0.5\n10.5,0.5\n")
+    _, out, _ = run("predict line.csv --target y --new new.csv -k 1 --missing range")
+    (unknown, known) = pd.read_csv(io.StringIO(out)).itertuples()
+    assert unknown.lower <= 1.5 < 115.5 <= unknown.upper
+    assert known.lower <= 31.5 <= known.upper < 32
+
+
 def test_a_report_asks_for_matplotlib_before_reading_anything(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     assert 'pip install ".[plot]"' in run("analyze absent.csv --target x --report out.html")[2]

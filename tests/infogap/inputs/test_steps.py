@@ -61,6 +61,15 @@ AFFINE = [
     ),
     ColumnTransformer([("a", MinMaxScaler(), [2]), ("b", "drop", [1])], remainder="passthrough"),
 ]
+
+
+def _in_place(x):
+    x = x.copy()
+    x[:, 0] *= x[:, 1]
+    x[:, 2] = np.log(x[:, 2])
+    return x
+
+
 NOT_AFFINE = [
     MinMaxScaler(clip=True),
     preprocessing.PolynomialFeatures(3),
@@ -74,6 +83,8 @@ NOT_AFFINE = [
     FunctionTransformer(lambda x: x @ np.array([[0.7], [0], [-0.7]], x.dtype)),
     FunctionTransformer(lambda x, by: (x - by) ** 2, kw_args={"by": 50.3}),
     FunctionTransformer(lambda x: np.column_stack([x[:, 0] / x[:, 1], x.sum(axis=1) - 150])),
+    FunctionTransformer(_in_place),
+    FunctionTransformer(lambda x: x.T[0].reshape(x.shape[0], 1).astype(float) / x.ndim),
     FunctionTransformer(lambda x: np.c_[x, np.sqrt(x[:, 0])]),
 ]
 
