@@ -5,7 +5,6 @@ They see a study only through a function from a proposal to its proved loss.
 
 import heapq
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,16 +94,21 @@ def best_design(
 
     `proved_losses(design, ks)` gives the upper bound for each of `ks`.
     """
+    known: dict[Design, float] = {}
 
-    @cache
+    def costs(design: Design, ks: list[int]) -> list[float]:
+        if new := [k for k in ks if design._replace(k=k) not in known]:
+            losses = zip(new, proved_losses(design, new), strict=True)
+            known.update({design._replace(k=k): loss for k, loss in losses})
+        return [known[design._replace(k=k)] for k in ks]
+
     def cost(design: Design) -> float:
-        return proved_losses(design, [design.k])[0]
+        return costs(design, [design.k])[0]
 
-    @cache
     def with_best_k(design: Design) -> Design:
-        near = (k for k in LADDER if design.k / 3 - 2 <= k <= min(most_k, 2 * design.k + 4))
+        near = (k for k in LADDER if design.k / 2 - 2 <= k <= min(most_k, 2 * design.k + 4))
         ks = list(dict.fromkeys([design.k, *near]))
-        best = design._replace(k=ks[int(np.argmin(proved_losses(design, ks)))])
+        best = design._replace(k=ks[int(np.argmin(costs(design, ks)))])
         return with_best_k(best) if design.k != best.k in (min(ks), max(ks)) else best
 
     def without(design: Design, group: Sequence[Hashable]) -> Design:
@@ -114,8 +118,8 @@ def best_design(
     best = start
     for _ in range(ROUNDS):
         before = best
-        weightings = dict.fromkeys([best.weights, "uniform", "distance"])
-        best = min((with_best_k(best._replace(weights=w)) for w in weightings), key=cost)
+        for weights in dict.fromkeys([best.weights, "uniform", "distance"]):
+            best = min(best, with_best_k(best._replace(weights=weights)), key=cost)
         left = [column for column in best.columns if column in droppable]
         size = -(-len(left) // MOST_GROUPS) or 1
         groups = [left[i : i + size] for i in range(0, len(left), size)]
