@@ -27,10 +27,10 @@ def retain_freed_memory() -> None:
 
 
 @cache
-def _thread_pools() -> list[Any]:
+def blas_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    return ThreadpoolController().select(user_api="blas")
 
 
 def allowed_threads() -> int:
@@ -39,7 +39,8 @@ def allowed_threads() -> int:
     That follows the cores of the process, OMP_NUM_THREADS, threadpoolctl and joblib's workers. A
     BLAS that cannot be asked gives 1.
     """
-    return min(_MOST_THREADS, min((pool.num_threads or 1 for pool in _thread_pools()), default=1))
+    counts = (pool.num_threads or 1 for pool in blas_pools().lib_controllers)
+    return min(_MOST_THREADS, min(counts, default=1))
 
 
 def share(work: Callable[[T], None], jobs: Iterable[T], threads: int) -> None:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound="Form")
 
+_APPROXIMATE = (np.sinc, np.i0, np.unwrap, np.angle)
+
 
 def call(function: Function, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """NumPy's `__array_function__` protocol."""
@@ -32,6 +34,11 @@ def call(function: Function, arguments: tuple[Any, ...], options: dict[str, Any]
         raise TypeError(
             f"np.{function.__name__} looks for NaN, which an interval never is; test the domain "
             "first, as in np.where(x > 0, np.log(x), 0)"
+        )
+    if function in _APPROXIMATE:
+        raise TypeError(
+            f"np.{function.__name__} computes with rounded constants, so a proof would be about "
+            "another function; write it out with interval.PI, or use interval.define"
         )
     options = dict(options)
     out, dtype = options.pop("out", None), options.pop("dtype", None)
@@ -252,7 +259,11 @@ def _on_objects(function: Function, *arguments: Any, **options: Any) -> Any:
 
     keywords = {name: as_objects(x) for name, x in options.items()}
     with np.errstate(all="ignore"):  # NumPy would report the floats inside an interval.
-        return as_forms(function(*map(as_objects, arguments), **keywords))
+        try:
+            return as_forms(function(*map(as_objects, arguments), **keywords))
+        except (AttributeError, RecursionError) as error:
+            name = getattr(function, "func", function).__name__
+            raise TypeError(f"np.{name} needs plain floats; write out its formula") from error
 
 
 def _writing(function: Function, target: Any, *arguments: Any, **options: Any) -> None:

@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .._core import formulas
 from .._core.arithmetic import sqrt
 from .._core.array import IntervalArray, as_array
+from .._core.dispatch import is_wrapper
 from .._core.scalar import Interval
 from .._core.signatures import ArrayLike
 from ._eigenvalues import eigvalsh, plus_or_minus_norm
@@ -28,7 +29,7 @@ def norm(
     Parameters
     ----------
     x : array_like
-        Numbers or intervals.
+        Numbers or intervals. But for the spectral norm, a solver's argument is taken too.
     ord : {None, 1, 2, inf, "fro"}
         For a matrix, the default is the Frobenius norm, and 2 is the spectral norm: the largest
         singular value.
@@ -54,6 +55,8 @@ def norm(
     >>> print(f"{linalg.norm([[1, 2], [3, 4]], 2):.12f}")
     [5.464985704219, 5.464985704220]
     """
+    if is_wrapper(x):
+        return formulas.norm(x, ord, axis, keepdims)
     x = as_array(x)
     axes = tuple(np.atleast_1d(range(x.ndim) if axis is None else axis))
     if ord != 2 or len(axes) != 2:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from threading import RLock
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from .._core.array import IntervalArray, as_array
+from .._core.large_arrays import blas_pools
 from .._core.signatures import ArrayLike, FloatArray, Plain
 from .._rounding.floats import check_state
 from ..errors import VerificationError
@@ -22,7 +21,6 @@ _ORDINARY, _EVEN = 2.0**30, 16.0
 _LARGEST_SHIFT = 1000  # 2 to this power and its inverse are both normal floats.
 
 _UNSCALED = np.ones((1, 1))
-_thread_pools = cache(ThreadpoolController)
 _thread_pools_lock = RLock()
 
 
@@ -32,7 +30,7 @@ def guided_by_floats(n: int, failure: str) -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):
             if n in _ONE_THREAD:
-                with _thread_pools_lock, _thread_pools().limit(limits=1, user_api="blas"):
+                with _thread_pools_lock, blas_pools().limit(limits=1):
                     yield
             else:
                 yield

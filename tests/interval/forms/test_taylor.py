@@ -178,6 +178,14 @@ def test_what_looks_for_nan_is_refused():
         interval.roots(lambda x: np.nan_to_num(np.sqrt(x)) + x + 1, Interval(-3, 3))
 
 
+@pytest.mark.parametrize(
+    ("function", "cause"), [(np.sinc, "rounded constants"), (np.poly, "needs plain floats")]
+)
+def test_what_numpy_cannot_compute_for_real_numbers_is_refused(function, cause):
+    with pytest.raises(TypeError, match=cause):
+        interval.enclose(lambda v: function(v)[0], [Interval(1), Interval(2)])
+
+
 def test_limits_outside_the_domain_are_refused():
     with pytest.raises(interval.VerificationError, match="not defined"):
         interval.integrate(interval.sqrt, Interval(-2, -1), Interval(-1.5, -1))

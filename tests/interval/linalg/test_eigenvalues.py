@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from interval import Interval, IntervalArray, VerificationError, linalg, midrad
+from interval import Interval, IntervalArray, VerificationError, gradient, linalg, midrad
 
 from .exact import corner, relative_width, seeds, with_condition
 
@@ -129,6 +129,7 @@ def test_norms_take_numpys_arguments():
         assert linalg.norm(x, *arguments).mid == pytest.approx(np.linalg.norm(x, *arguments))
     assert Fraction(1, 10) in linalg.norm([["0.1"]], 2)
     assert linalg.norm(np.zeros((2, 2)), 2).hi < 1e-100
+    assert [Fraction(3, 5), Fraction(4, 5)] in gradient(linalg.norm, [3, 4])
 
 
 def test_mistakes_are_named():
