@@ -118,18 +118,22 @@ def _dinkelbach(
     sets: Sets, values: Floats, weights: IntervalArray, floor: Floats, tolerance: Floats
 ) -> Floats:
     """Estimate the largest weighted mean, from below: move λ to the mean of the set and weights
-    that maximise Σ w·(v − λ), until it stays."""
+    that maximise Σ w·(v − λ), until it stays.
+
+    Each step starts a little above λ. A huge weight on a value within rounding of λ would pin it.
+    """
     k = sets.thresholds.shape[1]
     level = np.maximum(floor, values[:, :k].min(axis=1))
     todo, light, heavy = np.arange(len(level)), weights.lo, weights.hi
     for _ in range(MAX_STEPS):
-        excess = values[todo] - level[todo, None]
+        start = level[todo] + tolerance[todo] / 8
+        excess = values[todo] - start[:, None]
         best_weights = np.where(excess > 0, heavy[todo], light[todo])
         chosen = sets.select(todo).best_set(best_weights * excess)
         w, excess = (np.take_along_axis(table, chosen, 1) for table in (best_weights, excess))
-        rise = np.nan_to_num((w * excess).sum(axis=1) / w.sum(axis=1), posinf=0).clip(min=0)
-        level[todo] += rise
-        todo = todo[rise > tolerance[todo] / 64]
+        rise = np.nan_to_num((w * excess).sum(axis=1) / w.sum(axis=1), posinf=0)
+        level[todo] = np.maximum(level[todo], start + rise)
+        todo = todo[rise > 0]
         if not todo.size:
             break
     return level
