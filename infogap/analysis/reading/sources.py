@@ -13,14 +13,14 @@ from ..progress import Progress
 from .cells import TEXT, one_line
 from .columns import ID_NAME
 from .frames import frame_table
-from .sheets import Origin, Row, Sheet, Stored, has_name
+from .sheets import TOP_ROWS, Origin, Row, Sheet, Stored, has_name
 from .table import Column, Table, is_number
 from .textfiles import text_sheet
 from .workbooks import SIGNATURES, workbook_sheets
 
 LARGEST_FILE = 256 * 2**20
-MOST_CELLS = 20_000_000
-"""An analysis takes somewhat over 200 bytes for each, so this many need about 5 GB."""
+MOST_ROWS, MOST_CELLS = 3_000_000, 20_000_000
+"""An analysis of a table at both limits takes about 3.5 GB."""
 _LONG_FILE = 2**20
 _CELLS_AT_ONCE = 100_000
 
@@ -31,7 +31,7 @@ def read_table(
     """The table with the column `name`. `role` is "" for the data, and else "test" or "new"."""
     if not isinstance(data, str | os.PathLike):
         table = frame_table(data, f"the {role} data" if role else "the data")
-        _check_size(len(table) * len(table.columns), table.origin)
+        _check_size(len(table), len(table.columns), table.origin)
         return table
     with Path(data).open("rb") as file:
         content = file.read(LARGEST_FILE + 1)
@@ -44,11 +44,14 @@ def read_table(
             return _table(*_locate(sheets, origin, role, name, sheet))
     if sheet is not None:
         raise ValueError(f"{data} is a text file, so it has no sheet {sheet!r}")
+    _check_size(content.count(b"\n") - TOP_ROWS, 1, origin)  # Sooner than by reading them all.
     return _table(*_locate([text_sheet(content, origin, name, encoding)], origin, role, name, None))
 
 
-def _check_size(cells: int, origin: Origin) -> None:
-    if cells > MOST_CELLS:
+def _check_size(rows: int, columns: int, origin: Origin) -> None:
+    if rows > MOST_ROWS:
+        raise ValueError(f"{origin.source} has more than the limit of {MOST_ROWS:,} rows")
+    if rows * columns > MOST_CELLS:
         raise ValueError(f"{origin.source} has more than the limit of {MOST_CELLS:,} cells")
 
 
@@ -146,7 +149,7 @@ def _table(sheet: Sheet, at: int) -> Table:
     blocks, stored, numbers, lengths, count = [], [], [], [], 0
     while block := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
         count += len(block)
-        _check_size(count * width, origin)
+        _check_size(count, width, origin)
         grid = [c if len(c) == width else (c + [""] * width)[:width] for _, c in block]
         blocks.append(np.array(grid, TEXT))
         numbers.append(np.array([row.number for row in block]))

@@ -280,11 +280,11 @@ def test_a_message_names_the_cause(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["LARGEST_FILE", "MOST_CELLS"])
+@pytest.mark.parametrize("limit", ["LARGEST_FILE", "MOST_CELLS", "MOST_ROWS"])
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(sources, limit, 3)
     with pytest.raises(ValueError, match="than the limit"):
-        read("x,y\n1,1\n2,2\n")
+        read("x,y\n1,1\n2,2\n3,3\n4,4\n")
 
 
 def test_columns_are_left_out_by_name_and_reason(read):
