@@ -41,9 +41,9 @@ STRAGGLERS = 4
 """A few long lists cost less than building the tree, if together they have fewer rows than the
 table divided by this. Tuned."""
 
-VAST = 2.0**16
+VAST = 2.0**26
 """A radius, in units of the data, at which all rows are about equally far. Weights then take their
-thresholds from any k rows, which can only widen the bound, and by a tiny share. Tuned."""
+thresholds from any k rows, which widens the bound by a share of about 1 / VAST. Tuned."""
 
 _building = threading.Lock()
 """Lets one thread build a tree while the others wait. A lock inside could not be pickled."""

@@ -81,7 +81,7 @@ def test_every_unstable_verdict_replays_on_the_crisp_model(setup, alpha, bounds)
         assert len(winners(parts, row) | winners(setup.parts, row)) > 1
 
 
-@given(any_setups, st.lists(alphas | st.floats(0, 1), min_size=2, max_size=25))
+@given(any_setups, st.lists(alphas | st.floats(0, 1), min_size=4, max_size=25))
 def test_qualities_nest_and_a_curve_is_its_points(setup, horizons):
     study = setup.study()
     points = {alpha: study.quality(alpha) for alpha in horizons}
@@ -130,7 +130,7 @@ def test_a_curve_keeps_a_row_that_is_nearest_only_at_small_alpha():
     X, y = [[1, 0], [0, 1.5], [0, -1.5], [0, 1.56]], [5, 0, 10, 30]
     radii = Uncertainty(test_x=[1, 0])
     study = Study(KNNRegressor(1), X, y, [[0, 0]], [0], normalize=False, uncertainty=radii)
-    assert study.curve([0.51, 0.55, 1]).mae.hi.tolist() == [10, 10, 30]
+    assert study.curve([0.51, 0.53, 0.55, 1]).mae.hi.tolist() == [10, 10, 10, 30]
 
 
 def test_a_tie_that_only_the_corner_reaches_is_found():

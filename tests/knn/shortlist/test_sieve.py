@@ -78,6 +78,7 @@ def assert_same(found, expected, model):
 @given(st.integers(0, 2**32))
 @example(143383)  # p = 80, where the powers of the least gaps underflow.
 @example(1501504)  # A gap of one rounding gives a weight of 10¹⁶.
+@example(9407)  # Boxes millions of times as wide as the data.
 def test_predictions(seed):
     random, X, queries, own, parameters = scene(seed)
     trend = np.argsort(np.argsort(IntervalArray(X).mid.sum(axis=1))) / len(X)
