@@ -120,7 +120,8 @@ class BoxTree:
         self.epsilon = float(np.finfo(self.dtype).eps)
         self.error = self._relative_error(self.epsilon)
         self._measure(points.astype(self.dtype), excess)
-        self._link(-(-n // FAN))
+        self._leaves = -(-n // FAN)
+        self._link(self._leaves)
 
     def _scaled(self, radii: Floats) -> Floats:
         with np.errstate(over="ignore", under="ignore"):
@@ -221,7 +222,9 @@ class BoxTree:
 
     def far(self, boxes: Queries, queries: Indices, nodes: Indices) -> Lengths:
         """As `near`."""
-        gaps = _excess(self._gaps(boxes, queries, nodes), self.extents.take(nodes, axis=1))
+        gaps = self._gaps(boxes, queries, nodes)
+        if nodes.max() >= self._leaves:  # Rows have no extent.
+            gaps = _excess(gaps, self.extents.take(nodes, axis=1))
         gaps += boxes.radii_of(queries)
         if self.inner is not None:
             gaps += self.inner.take(nodes, axis=1)
@@ -268,6 +271,8 @@ class BoxTree:
         """The children that may matter, each with its query, its score and its length."""
         queries, _, entries = self.unpack(chosen)
         nodes, found = self._node_of[entries - self._first_node], []
+        leaves_first = np.argsort(nodes >= self._leaves, kind="stable")  # `far` is quicker on them.
+        queries, nodes = queries[leaves_first], nodes[leaves_first]
         with np.errstate(under="ignore", invalid="ignore"):
             for part in chunks(len(nodes), max(32, CHUNK_CELLS // (FAN * len(self.origin)))):
                 matters, scores, lengths = goal.assess(queries[part], nodes[part])
