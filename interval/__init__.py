@@ -32,7 +32,7 @@ from ._core.dispatch import as_interval
 from ._core.measures import midrad
 from ._core.operators import NUMPY_EXTENSIONS as _NUMPY_EXTENSIONS
 from ._core.operators import Operators
-from ._core.powers import exp, log, power, pown
+from ._core.powers import exp, log, power, pown, real_pow
 from ._core.powers import pow as pow  # Not in `__all__`, where it would hide Python's own.
 from ._core.relations import (
     certainly_less,
@@ -123,7 +123,7 @@ __all__ = [  # noqa: RUF022
     "as_interval",
     "midrad",
     "Operators",
-    "power", "pown", "exp", "log",
+    "power", "pown", "real_pow", "exp", "log",
     "equal", "not_equal", "subset", "contains", "interior", "disjoint", "certainly_less",
     "certainly_less_equal", "possibly_less", "weakly_less", "strictly_less", "decide_less",
     "decide_less_equal",

@@ -10,7 +10,7 @@ import numpy as np
 
 from ._core.arithmetic import absolute, maximum, minimum, sqrt
 from ._core.dispatch import Function, as_interval, is_wrapper
-from ._core.powers import exp, log
+from ._core.powers import exp, log, real_pow
 from ._core.scalar import EMPTY, Interval
 from ._functions import elementary, special, steps, trigonometry
 from ._functions.elementary import cosh, sinh, tanh
@@ -18,9 +18,6 @@ from ._functions.trigonometry import cos, sin
 
 Values = dict[Any, Any]
 """The value of each symbol, and of each subexpression that has been computed in this call."""
-
-_ROUNDED = 1e-9
-"""Tuned: a narrower exponent is one number that rounding has blurred."""
 
 _TOTAL = "Abs asinh atan ceiling cos cosh erf erfc exp floor sign sin sinh tanh"
 """Functions of SymPy's that are defined everywhere."""
@@ -193,18 +190,13 @@ def _partial_terms(expression: Any) -> frozenset[Any]:
 
 
 def _power(x: Any, y: Any) -> Any:
-    """An exponent that is exactly known may be whole, and then the base may be negative."""
-    if is_wrapper(y):
-        return x**y
-    if np.all(y.is_singleton):
-        return x**y.lo
-    may_be_whole = (np.ceil(y.lo) <= y.hi) & (y.width < _ROUNDED)
-    if np.any(may_be_whole) and (is_wrapper(x) or np.any(x.lo < 0)):
-        raise ValueError(
-            f"the exponent {y} may be whole, which decides whether the base may be negative: "
-            "substitute its value in the expression"
-        )
-    return x**y
+    """`real_pow`, or where it agrees, a power of which the solvers know more."""
+    if not is_wrapper(y):
+        if np.all(y.is_singleton):
+            return x**y.lo
+        if np.all(np.ceil(y.lo) > y.hi):
+            return x**y
+    return x**y if not is_wrapper(x) and np.all(x.lo > 0) else real_pow(x, y)
 
 
 def _folding(step: Function) -> Function:

@@ -213,13 +213,17 @@ def exp(xp: Backend, a: Floats, b: Floats) -> Ends:
 
 
 def slope_in_the_exponent(f: Any, x: Any, y: Any) -> Any:
-    """Of f = xʸ it is f·log x, which is 0 at x = 0. The log of [0, 0] alone would be empty."""
-    return f * log(x + Interval(0.0, TINY))
+    """Of f = xʸ it is f·log|x|, which is 0 at x = 0. The log of [0, 0] alone would be empty."""
+    return f * log(abs(x) + Interval(0.0, TINY))
+
+
+_POSITIVE_BASE = continuous_where(
+    lambda x, y: (x.lo > 0) | ((x.lo == 0) & (y.lo > 0)), vertical=True
+)
 
 
 @record(
-    domain=continuous_where(lambda x, y: (x.lo > 0) | ((x.lo == 0) & (y.lo > 0)), vertical=True),
-    derivative=(lambda f, x, y: y * pow(x, y - 1), slope_in_the_exponent),
+    domain=_POSITIVE_BASE, derivative=(lambda f, x, y: y * pow(x, y - 1), slope_in_the_exponent)
 )
 def pow(xp: Backend, a: Floats, b: Floats, c: Floats, d: Floats) -> Ends:
     """x^y = exp(y·log x), on x > 0, and 0 on x = 0 with y > 0.
@@ -230,9 +234,42 @@ def pow(xp: Backend, a: Floats, b: Floats, c: Floats, d: Floats) -> Ends:
     >>> print(pow(Interval(-2, 4), 0.5))
     [0, 2]
     """
+    return _of_positive_base(xp, a, b, c, d)
+
+
+def _of_positive_base(xp: Backend, a: Floats, b: Floats, c: Floats, d: Floats) -> Ends:
     # y·log x is linear in each factor, so its extremes are at corners.
     bases = xp.positive_part(a), xp.positive_part(b)
     downs, ups = zip(*[xp.enclose(POW, x, y) for x in bases for y in (c, d)], strict=True)
     ends = reduce(xp.minimum, downs), reduce(xp.maximum, ups)
     ends = xp.replace(b == 0.0, (0.0, 0.0), ends)
     return xp.empty_where((b < 0.0) | ((b == 0.0) & (d <= 0.0)), ends)
+
+
+@record(
+    domain=_POSITIVE_BASE,
+    derivative=(lambda f, x, y: y * real_pow(x, y - 1), slope_in_the_exponent),
+)
+def real_pow(xp: Backend, a: Floats, b: Floats, c: Floats, d: Floats) -> Ends:
+    """x^y wherever floats have a value: `pow`, the whole powers of negative x, and 0⁰ = 1.
+
+    Only on the domain of `pow` does it count as defined and continuous.
+
+    Examples
+    --------
+    >>> from interval import Interval, real_pow
+    >>> print(real_pow(-2, Interval(1.5, 3.5)))
+    [-8, 4]
+    """
+    lo, hi = _of_positive_base(xp, a, b, c, d)
+    if not xp.any(a <= 0.0):
+        return lo, hi
+    first, last = -xp.floor(-c), xp.floor(d)
+    for parity in (0.0, 1.0):
+        up, down = (xp.where(n % 2.0 == 1.0 - parity, 1.0, 0.0) for n in (first, last))
+        has_none = (first > last) | ((first == last) & (up > 0.0))
+        sizes = _of_positive_base(xp, -b, -a, *xp.add(first, up, last, -down))
+        least, most = xp.empty_where(has_none, (-sizes[1], -sizes[0]) if parity else sizes)
+        lo, hi = xp.minimum(lo, least), xp.maximum(hi, most)
+    holds_origin = (a <= 0.0) & (b >= 0.0) & (c <= 0.0) & (d >= 0.0)
+    return xp.replace(holds_origin, (xp.minimum(lo, 1.0), xp.maximum(hi, 1.0)), (lo, hi))

@@ -23,7 +23,7 @@ from .._core.arithmetic import divide, multiply, square
 from .._core.array import IntervalArray
 from .._core.dispatch import Function, as_interval
 from .._core.operators import Operators
-from .._core.powers import pow, pown, slope_in_the_exponent
+from .._core.powers import pow, pown, real_pow, slope_in_the_exponent
 from .._core.records import EVERYWHERE, ONE, Level, Rule, record_of
 
 Recurrence = Callable[["Series", int], Any]
@@ -168,6 +168,6 @@ def _by_squaring(x: Series, n: int) -> Any:
 # The derivative of a power is another power, so the record's rule would start a new series at each
 # order, and the work would grow with its cube.
 _RULES: dict[Function, tuple[Rule, ...]] = {
-    pow: (lambda f, x, y: y * f / x, slope_in_the_exponent),
+    **dict.fromkeys([pow, real_pow], (lambda f, x, y: y * f / x, slope_in_the_exponent)),
     pown: (lambda f, x, n: n * f / x if n < 0 else n * _by_squaring(x, n - 1) if n else 0,),
 }

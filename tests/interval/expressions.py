@@ -42,6 +42,7 @@ BINARY = {
     "hypot": (interval.hypot, gmpy2.hypot),
     "atan2": (interval.atan2, lambda y, x: gmpy2.atan2(y + 0, x) if x or y else gmpy2.nan()),
     "pow": (interval.pow, lambda x, y: x**y if x > 0 or (x == 0 and y > 0) else gmpy2.nan()),
+    "real_pow": (interval.real_pow, lambda x, y: x**y if x or y >= 0 else gmpy2.nan()),
     "fma": (lambda x, y: interval.fma(x, y, x), lambda x, y: x * y + x),
     "branch": (_branch, _branch),
 }

@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from interval import Interval, IntervalArray
+from interval import Interval, IntervalArray, atan2, real_pow
 
-from .cells import roundings
+from .cells import EITHER_WAY, roundings
 
 LIBRARY_ROUNDINGS = 16
 """An assumption: NumPy's elementary functions err by at most 8 units in the last place."""
@@ -43,9 +43,26 @@ class Floating(NDArrayOperatorsMixin):
         if not isinstance(boxes, Interval | IntervalArray):
             self._compared()
         if not exact:
-            least = float(np.finfo(self.dtype).smallest_subnormal) * LIBRARY_ROUNDINGS
-            boxes = boxes * roundings(LIBRARY_ROUNDINGS, self.dtype) + Interval(-least, least)
+            boxes = boxes * roundings(LIBRARY_ROUNDINGS, self.dtype) + self._underflow
+            overflow = Interval(float(np.finfo(self.dtype).max), np.inf)
+            if np.any(boxes.mag > overflow.lo):
+                for side in (overflow, -overflow):
+                    boxes = boxes | (boxes & side) * Interval(1, np.inf)
         return Floating(boxes, self.dtype)
+
+    @property
+    def _underflow(self) -> Interval:
+        return EITHER_WAY * (float(np.finfo(self.dtype).smallest_subnormal) * LIBRARY_ROUNDINGS)
+
+    def _counterpart(self, ufunc: np.ufunc, method: str, last: Any) -> Callable[..., Any]:
+        """The ufunc, unless floats give it values that intervals do not."""
+        by_a_box = ufunc in (np.power, np.float_power) and isinstance(last, Floating)
+        if not by_a_box and ufunc is not np.arctan2:
+            return getattr(ufunc, method)
+        if method != "__call__":
+            raise TypeError(f"it uses {ufunc.__name__}.{method}")
+        # The angle of a float −0 is that of a negative number, and a box does not keep that sign.
+        return real_pow if by_a_box else lambda *sides: atan2(*(x + self._underflow for x in sides))
 
     def _compared(self, *_: object) -> NoReturn:
         raise TypeError("it compares values; np.maximum, np.minimum, np.clip and abs need not")
@@ -55,7 +72,8 @@ class Floating(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         (out,) = options.pop("out", (None,))
         terms = max(self.shape[-1:], default=0) * (ufunc is np.matmul or method != "__call__")
-        result = self._result(getattr(ufunc, method)(*self._operand(inputs, terms), **options))
+        function = self._counterpart(ufunc, method, inputs[-1])
+        result = self._result(function(*self._operand(inputs, terms), **options))
         if out is None:
             return result
         out[...] = result

@@ -133,6 +133,23 @@ def test_features_hold_moved_rows(step):
         assert moved in boxes.at(0) + (rows.member(0.25, np.sign(moves)) - X) @ features.linear
 
 
+@pytest.mark.parametrize(
+    ("function", "rows"),
+    [
+        (lambda x: np.arctan2(x[:, :1], x[:, 1:]), [[-0.0, -2], [0, -2], [0, 0], [0, -0.0]]),
+        (lambda x: x[:, :1] ** x[:, 1:], [[-2.0, 3], [-0.5, -2], [0, 0], [2, 0.5]]),
+        (lambda x: (-1) ** (x / 3), [[3.0, 6]]),
+        (lambda x: x / np.sqrt(1 + x**2), np.float32([[1e20, -1e20, 1]])),
+    ],
+    ids=["signed zero", "negative base", "rounded exponent", "overflow"],
+)
+def test_a_function_holds_what_only_floats_give(function, rows):
+    rows = np.asarray(rows)
+    with np.errstate(over="ignore"):
+        floats = function(rows)
+    assert floats in through(FunctionTransformer(function), cells_of(rows, rows.dtype)).values
+
+
 @pytest.mark.parametrize("scaler", [MinMaxScaler(), StandardScaler()])
 def test_a_scaler_holds_its_exact_result(scaler):
     X = table()[0]

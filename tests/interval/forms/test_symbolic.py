@@ -96,8 +96,10 @@ def test_one_test_of_a_condition_may_guard_another():
         lambdify(x, sympy.Piecewise((1, (sympy.log(x) > 0) | (sympy.log(-x) > 0)), (2, True)))
 
 
-def test_an_exponent_that_rounding_has_blurred_does_not_lose_a_negative_base():
-    power = lambdify((x, y), x ** (y / 3))
-    assert 4 in power(2, 6)
-    with pytest.raises(ValueError, match="may be whole"):
-        power(-2, 6)
+def test_an_exponent_that_may_be_whole_does_not_lose_a_negative_base():
+    assert lambdify((x, y), x ** (y / 3))(-2, 6) == 4
+    assert lambdify((x, y), x**y)(-2, Interval(1, 3)) == Interval(-8, 4)
+    assert lambdify(y, 0**y)(Interval(0, 1)) == Interval(0, 1)
+    assert any(2 in root.box for root in interval.roots(lambdify(y, (-2) ** y - 4), Interval(1, 3)))
+    cube = lambdify((x, y), x ** (y / 3))
+    assert 12 in interval.derivative(lambda t: cube(t, 9), Interval(-2, 1))

@@ -25,7 +25,7 @@ SMOOTH = """
     asinh acosh atanh square
 """
 STEPS = "floor ceil trunc rint round_away sign absolute negative reciprocal"
-BINARY = "add subtract multiply divide minimum maximum hull intersection hypot atan2 pow"
+BINARY = "add subtract multiply divide minimum maximum hull intersection hypot atan2 pow real_pow"
 
 
 def hard_intervals(count, seed):
@@ -92,6 +92,22 @@ def test_fma_is_the_exact_range_rounded_outward(x, y, z):
 def test_whole_powers_are_the_exact_range_rounded_outward(x, n):
     if n >= 0 or 0 not in x:
         assert x**n == outward(*(a**n for a in [*ends(x), *[0] * (0 in x)]))
+
+
+@given(anything, st.floats(-9, 9), st.floats(0, 4))
+@example(Interval(-2, -0.5), 3, 0)
+@example(Interval(-2, -0.5), 0.1, 0.8)
+@example(Interval(0), -1, 1)
+def test_real_pow_joins_pow_and_every_whole_power(x, start, width):
+    y = Interval(start, start + width)
+    whole = [x**n for n in range(math.ceil(y.lo), math.floor(y.hi) + 1)]
+    assert interval.real_pow(x, y) == interval.hull([interval.pow(x, y), *whole])
+
+
+def test_real_pow_has_odd_exponents_between_huge_floats():
+    assert interval.real_pow(-1, Interval(2.0**60)) == 1
+    for y in (Interval(2.0**60, 2.0**60 + 256), Interval(2.0**53, math.inf), ENTIRE):
+        assert interval.real_pow(-1, y) == interval.real_pow(-1, -y) == Interval(-1, 1)
 
 
 @pytest.mark.parametrize("operation", BASIC)
