@@ -25,8 +25,19 @@ class Floating(NDArrayOperatorsMixin):
     `x == 0` as sets, and a function would then take one branch for a box that holds both.
     """
 
-    def __init__(self, boxes: Any, dtype: np.dtype) -> None:
-        self._boxes, self.dtype = boxes, dtype
+    def __init__(self, boxes: Any, dtype: np.dtype, rows: int) -> None:
+        self._boxes, self.dtype, self._rows = boxes, dtype, rows
+
+    def _like(self, boxes: Any) -> "Floating":
+        return Floating(boxes, self.dtype, self._rows)
+
+    @property
+    def _per_row(self) -> int:
+        """The most terms in a sum within one of the table's rows, whichever axis those lie on."""
+        size = np.size(self._boxes)
+        if self._rows not in self.shape:
+            return size
+        return max(self.shape[-1], size // max(self._rows, 1))
 
     def _operand(self, x: Any, terms: int) -> Any:
         """A sum of `terms` terms, in any order, is the exact sum of terms rounded that often."""
@@ -48,7 +59,7 @@ class Floating(NDArrayOperatorsMixin):
             if np.any(boxes.mag > overflow.lo):
                 for side in (overflow, -overflow):
                     boxes = boxes | (boxes & side) * Interval(1, np.inf)
-        return Floating(boxes, self.dtype)
+        return self._like(boxes)
 
     @property
     def _underflow(self) -> Interval:
@@ -71,7 +82,7 @@ class Floating(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         (out,) = options.pop("out", (None,))
-        terms = max(self.shape[-1:], default=0) * (ufunc is np.matmul or method != "__call__")
+        terms = self._per_row * (ufunc is np.matmul or method != "__call__")
         function = self._counterpart(ufunc, method, inputs[-1])
         result = self._result(function(*self._operand(inputs, terms), **options))
         if out is None:
@@ -82,16 +93,16 @@ class Floating(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
         if function in (np.shape, np.ndim, np.size):
             return function(*self._operand(arguments, 0), **options)
-        terms = 0 if function in _MOVERS else max(self.shape[-1:], default=0) + LIBRARY_ROUNDINGS
+        terms = 0 if function in _MOVERS else self._per_row + LIBRARY_ROUNDINGS
         options = {name: self._operand(option, terms) for name, option in options.items()}
         return self._result(function(*self._operand(arguments, terms), **options), not terms)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        cells = (Floating(cell, self.dtype) for cell in np.asarray(self._boxes, dtype).flat)
+        cells = (self._like(cell) for cell in np.asarray(self._boxes, dtype).flat)
         return np.fromiter(cells, object).reshape(self.shape)
 
     def __getitem__(self, index: Any) -> "Floating":
-        return Floating(self._boxes[index], self.dtype)
+        return self._like(self._boxes[index])
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self._boxes[index] = self._operand(value, 0)
@@ -109,15 +120,15 @@ class Floating(NDArrayOperatorsMixin):
 
     @property
     def T(self) -> "Floating":
-        return Floating(self._boxes.T, self.dtype)
+        return self._like(self._boxes.T)
 
     def reshape(self, *shape: Any) -> "Floating":
-        return Floating(self._boxes.reshape(*shape), self.dtype)
+        return self._like(self._boxes.reshape(*shape))
 
     def astype(self, dtype: Any) -> "Floating":
         if np.dtype(dtype) != np.float64:
             raise TypeError(f"it converts to {np.dtype(dtype)}")
-        return Floating(self._boxes.copy(), self.dtype)
+        return self._like(self._boxes.copy())
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _METHODS:
@@ -129,10 +140,10 @@ def on_boxes(
     function: Callable[[Floating], Any], boxes: IntervalArray, dtype: np.dtype
 ) -> IntervalArray:
     """Enclose `function` of a table, exact or in floats, for all rows within the boxes."""
-    result = function(Floating(boxes.copy(), dtype))
+    result = function(Floating(boxes.copy(), dtype, len(boxes)))
     if isinstance(result, np.ndarray) and result.dtype == object:
         cells = [cell._boxes if isinstance(cell, Floating) else cell for cell in result.flat]
-        result = Floating(IntervalArray(cells).reshape(result.shape), dtype)
+        result = Floating(IntervalArray(cells).reshape(result.shape), dtype, len(boxes))
     if not isinstance(result, Floating) or result.shape[:-1] != (len(boxes),):
         raise TypeError("it does not compute one row of numbers from each row")
     return result._boxes

@@ -140,8 +140,9 @@ def test_features_hold_moved_rows(step):
         (lambda x: x[:, :1] ** x[:, 1:], [[-2.0, 3], [-0.5, -2], [0, 0], [2, 0.5]]),
         (lambda x: (-1) ** (x / 3), [[3.0, 6]]),
         (lambda x: x / np.sqrt(1 + x**2), np.float32([[1e20, -1e20, 1]])),
+        (lambda x: np.stack(list(x.T)).sum(axis=0)[:, None], np.full((2, 1000), 0.1, np.float32)),
     ],
-    ids=["signed zero", "negative base", "rounded exponent", "overflow"],
+    ids=["signed zero", "negative base", "rounded exponent", "overflow", "long sum"],
 )
 def test_a_function_holds_what_only_floats_give(function, rows):
     rows = np.asarray(rows)
