@@ -76,6 +76,7 @@ def cases():
     yield against_sklearn("binary", 20_000, 30, 2_000, target=1)
     yield choosing_k()
     yield against_pykdtree(100_000, 6, 10_000)
+    yield against_pykdtree(100_000, 3, 10_000)
     yield against_pykdtree(1_000_000, 3, 100_000)
     yield fitted("kneighbors of 10,000 queries", "kneighbors", 100_000, 6, 10_000)
     yield against_sklearn("uniform", 200, 4, 50)
