@@ -6,7 +6,6 @@ every row, and moves them all that way. The smoothing and the steps shrink, as i
 """
 
 import copy
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,17 +13,18 @@ import numpy as np
 from interval import IntervalArray
 from knn import KNNRegressor
 from knn.core import Floats, Indices, chunks
-from knn.shortlist import take_rows
 
-from .._bounds.ascent import TINY, Smoothed, mean_weights
+from .._bounds.ascent import TINY
 from .._bounds.engine import Engine
 from .._bounds.problem import Problem
-from .._bounds.tasks import Classification, Regression
+from .._bounds.tasks import Regression
 from .._bounds.tight.regions import Regions, slant_of
 from .._parallel.runner import checkpoint
 from ..losses import Loss
 from ..uncertainty import Uncertain
+from .layout import CELLS, Layout
 from .placing import bounded, in_regions
+from .sides import Labels, Targets, between
 from .witness import Sample
 
 # All these constants are tuned, and no proof rests on any.
@@ -46,19 +46,8 @@ SOFTNESS = 0.35, 0.006
 """The first and the last width of the smoothing, as a share of how far rows can move."""
 STRIDE = 1.5, 0.15
 """The first and the last length of a step, as a share of the radii."""
-HESITATION = 0.5, 0.02
-"""The first and the last error, as a share of the median, at which a row may yet change sign."""
-LEAN, LEAN_UNTIL = 0.3, 0.4
-"""Errors add up best if neighbours err the same way. So for the first part of the search, those
-under this share of the mean one are turned towards the long tail of the targets."""
-CELLS = 2**21
-"""The coordinates that are held at once."""
 FARTHEST = 1e100
 """In units of the data's spread. The search takes larger values to be this, so none overflows."""
-
-
-def _between(ends: tuple[float, float], progress: float) -> float:
-    return float(ends[0] * (ends[1] / ends[0]) ** progress)
 
 
 def worst_sample(engine: Engine, loss: Loss, alpha: float, effort: float) -> Sample:
@@ -104,87 +93,6 @@ class _Rows:
         self.offsets = (self.offsets + stride * direction / (1 - 0.8**self.steps)).clip(-1, 1)
 
 
-class _Targets:
-    """A regressor's side of the search: it moves the targets, and says what each row is worth."""
-
-    def __init__(self, task: Regression, alpha: float, sources: Indices | None) -> None:
-        self.task, self.sources = task, sources
-        y, truth = bounded(task.y, alpha), task.truth.at(alpha)
-        self.y, self.truth = (y.mid, y.rad.clip(max=1e300)), (truth.mid, truth.rad.clip(max=1e300))
-        self.unit = float(np.ptp(y.mid) + self.y[1].max()) or 1.0
-        self.offsets, self.own = np.zeros(len(y)), np.zeros(len(truth))
-        """Of the training targets, and of the test rows' own, in the direction of the raw ones."""
-        lowest, highest = task.shown(IntervalArray([y.mid.min(), y.mid.max()])).mid
-        self.way = -1 if highest < lowest else 1
-        """Whether a transformed target rises or falls with the raw one."""
-        self.tail = self.way * (-1 if y.mid.mean() < np.median(y.mid) else 1)
-
-    def _values(self, rows: Indices) -> Floats:
-        return (self.y[0] + self.way * self.offsets * self.y[1])[rows]
-
-    def _residuals(self, rows: Indices, weights: Floats) -> Floats:
-        means = np.nan_to_num((weights * self._values(rows)).sum(axis=1))
-        shown = means if self.task.transform is None else self.task.shown(IntervalArray(means)).mid
-        return np.nan_to_num(shown - self.truth[0] - self.own * self.truth[1])
-
-    def errors(self, rows: Indices, weights: Floats) -> Floats:
-        return abs(self._residuals(rows, weights))
-
-    def worths(self, rows: Indices, weights: Floats, loss: Loss, progress: float | None) -> Floats:
-        """Move the targets by a step, or without `progress` to their ends. Returns how much the
-        loss gains, per unit of weight, from each row on each query's list."""
-        residuals = self._residuals(rows, weights)
-        if progress is not None and progress < LEAN_UNTIL:
-            residuals += self.tail * LEAN * abs(residuals).mean()
-        pushes = np.where(residuals < 0, -1.0, 1.0)
-        if progress is not None:
-            scale = np.median(abs(residuals)) * _between(HESITATION, progress)
-            pushes *= np.tanh(abs(residuals) / (scale + TINY) + 1e-3)
-        pushes *= loss.slopes(abs(residuals) + TINY)
-        gradient = np.bincount(rows.ravel(), (weights * pushes[:, None]).ravel(), len(self.offsets))
-        if self.sources is not None:
-            np.subtract.at(gradient, self.sources, pushes)
-        moved = np.sign(gradient) if progress is None else self.offsets + gradient
-        self.offsets = np.nan_to_num(moved).clip(-1, 1)
-        own = -np.sign(pushes) if progress is None else (self.own - pushes).clip(-1, 1)
-        self.own = own if self.sources is None else self.offsets[self.sources]
-        return self.way * pushes[:, None] * (self._values(rows) / self.unit)
-
-    def state(self) -> tuple[Floats, ...]:
-        return self.offsets, self.own
-
-
-class _Labels:
-    """A classifier's side of the search. Labels do not move."""
-
-    def __init__(self, task: Classification) -> None:
-        self.task = task
-
-    def _sides(self, rows: Indices, weights: Floats) -> Floats:
-        """For each listed row, −1 if it has the true class and 1 if it has the strongest other."""
-        labels = self.task.y[rows]
-        is_true = labels == self.task.truth[:, None]
-        ballots = np.arange(len(rows))[:, None] * self.task.classes + labels
-        places = np.unique(ballots, return_inverse=True)[1].reshape(ballots.shape)
-        votes = np.bincount(places.ravel(), weights.ravel())[places]
-        rivals = np.take_along_axis(labels, np.where(is_true, -1, votes).argmax(axis=1)[:, None], 1)
-        return np.where(is_true, -1.0, labels == rivals)
-
-    def errors(self, rows: Indices, weights: Floats) -> Floats:
-        leads = (weights * self._sides(rows, weights)).sum(axis=1)
-        return np.where(abs(leads) < 1e-9, 0.5, leads > 0)
-
-    def worths(self, rows: Indices, weights: Floats, loss: Loss, progress: float | None) -> Floats:
-        """A row is worth most where the vote is close, and still right."""
-        sides = self._sides(rows, weights)
-        leads = (weights * sides).sum(axis=1)
-        urgency = np.where(leads > 0, 0.1, 1) * np.exp(-2 * abs(leads))
-        return sides * (urgency * loss.slopes(1.0 * (leads > 0)))[:, None]
-
-    def state(self) -> tuple[Floats, ...]:
-        return ()
-
-
 class _Ascent:
     """Under folds a query sees only its fold's rows, though with the whole table's scaling."""
 
@@ -198,96 +106,75 @@ class _Ascent:
         self.tests = np.arange(len(data.X_test)) if self.sources is None else self.sources
         task = problem.task
         self.side = (
-            _Targets(task, alpha, self.sources) if isinstance(task, Regression) else _Labels(task)
+            Targets(task, alpha, self.sources) if isinstance(task, Regression) else Labels(task)
         )
         fewest = min(len(data.X if fold.train is None else fold.train) for fold in data.folds)
         k, is_large = problem.k, len(self.tests) > MANY_ROWS
         spare = min(k + 2, SPARE_ROWS) if is_large else k + SPARE_ROWS
         self.width = min(k + spare, fewest - (data.own is not None))
 
-    def _lists(self, X: Floats, queries: Floats) -> Indices:
-        """Each query's nearest rows as they now lie, with some to spare."""
-        lists, own = np.empty((len(queries), self.width), np.intp), self.data.own
+    def _list(self, X: Floats, queries: Floats, lists: Indices) -> None:
+        """Fill `lists` with each query's nearest rows as they now lie, and some to spare."""
+        own = self.data.own
         count = self.width + (own is not None)
         search = KNNRegressor(count, metric=self.problem.metric, n_jobs=self.n_jobs)
         for fold in self.data.folds:
             train = np.arange(len(X)) if fold.train is None else fold.train
             search.fit(X[train], np.zeros(len(train)))
-            rows = train[search.kneighbors(queries[fold.tests], return_distance=False)]
-            if own is not None:
-                rows = np.take_along_axis(rows, np.argsort(rows == own[:, None], kind="stable"), 1)
-            lists[fold.tests] = rows[:, : self.width]
-        return lists
+            places = np.arange(len(queries))[fold.tests]
+            for tests in (places[some] for some in chunks(len(places), CELLS // count)):
+                rows = train[search.kneighbors(queries[tests], return_distance=False)]
+                if own is not None:
+                    own_last = np.argsort(rows == own[tests, None], kind="stable")
+                    rows = np.take_along_axis(rows, own_last, 1)
+                lists[tests] = rows[:, : self.width]
 
-    def _weights(self, distances: Floats, members: Floats) -> Floats:
-        problem = self.problem
-        return mean_weights(distances * problem.index.unit, members, problem.k, problem.weights)
-
-    def _scored(self, rows: Indices, distances: Floats) -> tuple[float, tuple[Floats, ...]]:
-        """The loss of the real rule once the targets suit the fresh lists `rows`, and the state."""
-        members = np.where(distances <= distances[:, self.problem.k - 1, None], 1.0, 0.0)
-        weights, side = self._weights(distances, members), copy.copy(self.side)
+    def _scored(self, layout: Layout) -> tuple[float, tuple[Floats, ...]]:
+        """The loss of the real rule once the targets suit the fresh lists, and the state."""
+        rows, weights, side = layout.rows, layout.weights(smooth=False), copy.copy(self.side)
         for _ in range(2):
-            side.worths(rows, weights, self.loss, None)
+            side.pushes(rows, weights, self.loss, None)
         loss = self.loss(IntervalArray(side.errors(rows, weights))).mid
         return loss, (self.X.offsets, self.queries.offsets[self.tests], *side.state())
 
     def run(self, effort: float) -> tuple[Floats, ...]:
         """The offsets of the inputs, and a regressor's targets, that gave the largest loss."""
-        (n, d), m, metric = self.X.centres.shape, len(self.tests), self.problem.metric
+        (n, d), m = self.X.centres.shape, len(self.tests)
         work = m * self.width * d + len(self.data.folds) * (n * d + WORK_PER_FOLD)
         steps = max(int(effort * min(STEPS, WORK / work)), FEWEST_STEPS * (effort > 0))
         room = float(np.median(self.X.room) + np.median(self.queries.room))
         room = room or float(self.X.room.max() + self.queries.room.max())
-        worst = None
+        worst, rows = None, np.empty((m, self.width), np.intp)
         for step in range(steps + 1):
             checkpoint()
             progress, X = step / max(steps, 1), self.X.features()
             queries = (X if self.queries is self.X else self.queries.features())[self.tests]
             is_early = step in (2, 4) and steps > STEPS_PER_SEARCH  # Rows move most at first.
             if is_fresh := step % STEPS_PER_SEARCH == 0 or is_early or step == steps:
-                rows = self._lists(X, queries)
-            blocks = [metric.length(gaps) for _, gaps in _gaps(X, queries, rows)]
-            distances = np.nan_to_num(np.concatenate(blocks))
+                self._list(X, queries, rows)
+            layout = Layout(self.problem, X, queries, rows, room * between(SOFTNESS, progress))
             if is_fresh:
-                found = self._scored(rows, distances)
+                found = self._scored(layout)
                 worst = found if worst is None or found[0] > worst[0] else worst
             if step < steps:
-                softness = room * _between(SOFTNESS, progress)
-                wishes = self._wishes(rows, distances, softness, progress)
-                self._step(X, queries, rows, distances, wishes, _between(STRIDE, progress))
+                self._step(layout, progress)
         assert worst is not None
         return worst[1]
 
-    def _wishes(self, rows: Indices, distances: Floats, softness: float, progress: float) -> Floats:
-        """How much the loss gains as each listed row comes closer. The targets take their step."""
-        smoothed = Smoothed.of(distances, self.problem.k, softness)
-        weights = self._weights(distances, smoothed.members)
-        return smoothed.attraction(self.side.worths(rows, weights, self.loss, progress))
-
-    def _step(
-        self,
-        X: Floats,
-        queries: Floats,
-        rows: Indices,
-        distances: Floats,
-        wishes: Floats,
-        stride: float,
-    ) -> None:
-        on_rows, on_queries = np.zeros(X.shape), np.empty(queries.shape)
-        for some, gaps in _gaps(X, queries, rows):
-            pulls = self.problem.metric.gradient(gaps, distances[some]) * wishes[some]
-            listed = rows[some].ravel()
-            on_rows += np.array([np.bincount(listed, p.ravel(), len(X)) for p in pulls]).T
-            on_queries[some] = -pulls.sum(axis=2).T
+    def _step(self, layout: Layout, progress: float) -> None:
+        """The targets take their step, and then the rows take theirs."""
+        rows, weights, stride = layout.rows, layout.weights(smooth=True), between(STRIDE, progress)
+        pushes = self.side.pushes(rows, weights, self.loss, progress)
+        on_rows, on_queries = np.zeros(layout.X.shape), np.empty(layout.queries.shape)
+        for block in layout:
+            worths = pushes[block.some, None] * self.side.values(block.some, rows, weights)
+            pulls = self.problem.metric.gradient(block.gaps, block.distances)
+            pulls = pulls * block.smoothed.attraction(worths)
+            listed = rows[block.some].ravel()
+            on_rows += np.array([np.bincount(listed, p.ravel(), len(on_rows)) for p in pulls]).T
+            on_queries[block.some] = -pulls.sum(axis=2).T
         if self.queries is self.X:
             np.add.at(on_rows, self.tests, on_queries)
         else:
             self.queries.step(on_queries, stride)
         self.X.step(on_rows, stride)
-
-
-def _gaps(X: Floats, queries: Floats, rows: Indices) -> Iterator[tuple[slice, Floats]]:
-    """For a block of queries at a time, their differences from the listed `rows`, (d, m, w)."""
-    for some in chunks(len(rows), CELLS // (rows.shape[1] * X.shape[1])):
-        yield some, queries[some].T[..., None] - take_rows(X, rows[some])

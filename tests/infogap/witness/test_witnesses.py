@@ -250,5 +250,6 @@ def test_a_witness_stays_in_the_domain_of_the_steps(step, moving):
 def test_the_ascent_does_not_depend_on_its_blocks(monkeypatch):
     study = Study(KNNRegressor(3), *parts(), effort=0.02)
     whole = study.witness(0.05)
-    monkeypatch.setattr("infogap._witness.all_rows.CELLS", 500)
+    for module in ("all_rows", "layout"):
+        monkeypatch.setattr(f"infogap._witness.{module}.CELLS", 500)
     assert pytest.approx(whole.X) == study.witness(0.05).X
