@@ -3,7 +3,7 @@
 The baseline is what a user would otherwise run: a script that reads the same file and scores one
 scikit-learn model on it, with no bounds. Both sides are fresh processes. As a script,
 `python -m benchmarks.bench_cli` prints the time and peak memory of large runs, and with
-`--million` also that of a million rows.
+`--million` also those of a million rows and of the largest table that is taken.
 """
 
 import os
@@ -79,7 +79,10 @@ def large_tables(with_a_million):
         y,
     )
     if with_a_million:
-        yield "uniform 1,000,000 × 6", *draw("uniform", 1_000_000, 6, 0)[:2]
+        X, y, _ = draw("uniform", 1_000_000, 6, 0)
+        yield "uniform 1,000,000 × 6", X, y
+        yield "the same, with tolerances that fail", X, y, "--tolerance", 0.03, "--max-error", 0.06
+        yield "uniform 2,850,000 × 6", *draw("uniform", 2_850_000, 6, 0)[:2]
 
 
 def measured(command):
@@ -99,8 +102,8 @@ def time_and_memory(with_a_million):
     print("| Table | Time | Times that of cpu | Peak memory |\n|---|--:|--:|--:|")
     print(f"| cpu | {unit:.1f} s | 1 | {megabytes:.0f} MB |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        for name, X, y in large_tables(with_a_million):
-            seconds, megabytes = measured(analyze(written(folder, "table", X, y), "y"))
+        for name, X, y, *options in large_tables(with_a_million):
+            seconds, megabytes = measured(analyze(written(folder, "table", X, y), "y", *options))
             print(
                 f"| {name} | {seconds:.0f} s | {seconds / unit:.1f} | {megabytes:.0f} MB |",
                 flush=True,

@@ -247,8 +247,10 @@ def test_a_witness_stays_in_the_domain_of_the_steps(step, moving):
     assert moving == "drift" or witness.loss > 1.1 * study.loss(0).hi
 
 
-def test_the_ascent_does_not_depend_on_its_blocks(monkeypatch):
-    study = Study(KNNRegressor(3), *parts(), effort=0.02)
+@pytest.mark.parametrize("model", [KNNRegressor, KNNClassifier])
+@pytest.mark.parametrize("tables", [2, 4], ids=["leave-one-out", "test set"])
+def test_the_ascent_does_not_depend_on_its_blocks(monkeypatch, model, tables):
+    study = Study(model(3), *parts(model is KNNClassifier)[:tables], effort=0.02)
     whole = study.witness(0.05)
     for module in ("all_rows", "layout"):
         monkeypatch.setattr(f"infogap._witness.{module}.CELLS", 500)
