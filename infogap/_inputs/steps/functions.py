@@ -140,7 +140,10 @@ def on_boxes(
     function: Callable[[Floating], Any], boxes: IntervalArray, dtype: np.dtype
 ) -> IntervalArray:
     """Enclose `function` of a table, exact or in floats, for all rows within the boxes."""
-    result = function(Floating(boxes.copy(), dtype, len(boxes)))
+    boxes = boxes.copy()
+    # A float 0 divides as a positive number does, even where a negative box ends in it.
+    boxes[(boxes.lo < 0) & (boxes.hi == 0)] |= np.finfo(float).smallest_subnormal
+    result = function(Floating(boxes, dtype, len(boxes)))
     if isinstance(result, np.ndarray) and result.dtype == object:
         cells = [cell._boxes if isinstance(cell, Floating) else cell for cell in result.flat]
         result = Floating(IntervalArray(cells).reshape(result.shape), dtype, len(boxes))

@@ -1,6 +1,7 @@
 """Each step's enclosure, against scikit-learn's own floats and against fractions."""
 
 import warnings
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -149,6 +150,12 @@ def test_a_function_holds_what_only_floats_give(function, rows):
     with np.errstate(over="ignore"):
         floats = function(rows)
     assert floats in through(FunctionTransformer(function), cells_of(rows, rows.dtype)).values
+
+
+def test_a_function_holds_a_quotient_by_the_zero_that_ends_a_box():
+    angle = FunctionTransformer(lambda x: np.arctan(1 / x))
+    rows = replace(cells_of(np.zeros((1, 1))), values=IntervalArray([[-2]], [[0]]))
+    assert np.pi / 2 in through(angle, rows).values[0, 0]
 
 
 @pytest.mark.parametrize("scaler", [MinMaxScaler(), StandardScaler()])
