@@ -178,12 +178,17 @@ def test_what_looks_for_nan_is_refused():
         interval.roots(lambda x: np.nan_to_num(np.sqrt(x)) + x + 1, Interval(-3, 3))
 
 
-@pytest.mark.parametrize(
-    ("function", "cause"), [(np.sinc, "rounded constants"), (np.poly, "needs plain floats")]
-)
-def test_what_numpy_cannot_compute_for_real_numbers_is_refused(function, cause):
-    with pytest.raises(TypeError, match=cause):
-        interval.enclose(lambda v: function(v)[0], [Interval(1), Interval(2)])
+def test_a_function_of_numpy_with_rounded_constants_is_refused():
+    with pytest.raises(TypeError, match="rounded constants"):
+        interval.enclose(np.sinc, Interval(1, 2))
+
+
+def test_what_only_a_newer_numpy_computes_on_objects_is_right_or_named():
+    try:
+        outcome = interval.enclose(lambda v: np.poly(v)[2], [Interval(2), Interval(3)])
+    except TypeError as error:
+        outcome = str(error)
+    assert outcome in ("np.poly needs plain floats; write out its formula", Interval(6))
 
 
 def test_limits_outside_the_domain_are_refused():
