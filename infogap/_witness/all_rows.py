@@ -121,8 +121,8 @@ class _Ascent:
         for fold in self.data.folds:
             train = np.arange(len(X)) if fold.train is None else fold.train
             search.fit(X[train], np.zeros(len(train)))
-            places = np.arange(len(queries))[fold.tests]
-            for tests in (places[some] for some in chunks(len(places), CELLS // count)):
+            for some in chunks(len(fold.tests), CELLS // count):
+                tests = fold.tests[some]
                 rows = train[search.kneighbors(queries[tests], return_distance=False)]
                 if own is not None:
                     own_last = np.argsort(rows == own[tests, None], kind="stable")
@@ -133,7 +133,7 @@ class _Ascent:
         """The loss of the real rule once the targets suit the fresh lists, and the state."""
         rows, weights, side = layout.rows, layout.weights(smooth=False), copy.copy(self.side)
         for _ in range(2):
-            side.pushes(rows, weights, self.loss, None)
+            side.worths(rows, weights, self.loss, None)
         loss = self.loss(IntervalArray(side.errors(rows, weights))).mid
         return loss, (self.X.offsets, self.queries.offsets[self.tests], *side.state())
 
@@ -163,13 +163,12 @@ class _Ascent:
 
     def _step(self, layout: Layout, progress: float) -> None:
         """The targets take their step, and then the rows take theirs."""
-        rows, weights, stride = layout.rows, layout.weights(smooth=True), between(STRIDE, progress)
-        pushes = self.side.pushes(rows, weights, self.loss, progress)
+        rows, stride = layout.rows, between(STRIDE, progress)
+        worths = self.side.worths(rows, layout.weights(smooth=True), self.loss, progress)
         on_rows, on_queries = np.zeros(layout.X.shape), np.empty(layout.queries.shape)
         for block in layout:
-            worths = pushes[block.some, None] * self.side.values(block.some, rows, weights)
             pulls = self.problem.metric.gradient(block.gaps, block.distances)
-            pulls = pulls * block.smoothed.attraction(worths)
+            pulls = pulls * block.smoothed.attraction(worths(block.some))
             listed = rows[block.some].ravel()
             on_rows += np.array([np.bincount(listed, p.ravel(), len(on_rows)) for p in pulls]).T
             on_queries[block.some] = -pulls.sum(axis=2).T

@@ -3,7 +3,11 @@
 `rows` has the training rows that each query lists, and `weights` their shares in its mean.
 """
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
+from numpy.typing import NDArray
 
 from interval import IntervalArray
 from knn.core import Floats, Indices
@@ -13,6 +17,9 @@ from .._bounds.tasks import Classification, Regression
 from ..losses import Loss
 from .layout import parts
 from .placing import bounded
+
+Worths: TypeAlias = Callable[[slice], Floats]
+"""For some queries, how much the loss gains, per unit of weight, from each row on their lists."""
 
 # All these constants are tuned, and no proof rests on any.
 
@@ -41,10 +48,13 @@ class Targets:
         self.way = -1 if highest < lowest else 1
         """Whether a transformed target rises or falls with the raw one."""
         self.tail = self.way * (-1 if y.mid.mean() < np.median(y.mid) else 1)
-        self._moved = self.y[0]
+
+    def _values(self) -> Floats:
+        return self.y[0] + self.way * self.offsets * self.y[1]
 
     def _residuals(self, rows: Indices, weights: Floats) -> Floats:
-        sums = [(weights[some] * self._moved[rows[some]]).sum(axis=1) for some in parts(rows)]
+        values = self._values()
+        sums = [(weights[some] * values[rows[some]]).sum(axis=1) for some in parts(rows)]
         means = np.nan_to_num(np.concatenate(sums))
         shown = means if self.task.transform is None else self.task.shown(IntervalArray(means)).mid
         return np.nan_to_num(shown - self.truth[0] - self.own * self.truth[1])
@@ -52,9 +62,8 @@ class Targets:
     def errors(self, rows: Indices, weights: Floats) -> Floats:
         return abs(self._residuals(rows, weights))
 
-    def pushes(self, rows: Indices, weights: Floats, loss: Loss, progress: float | None) -> Floats:
-        """Move the targets by a step, or without `progress` to their ends. Returns how much the
-        loss gains as each query's mean of `values` rises."""
+    def worths(self, rows: Indices, weights: Floats, loss: Loss, progress: float | None) -> Worths:
+        """First move the targets by a step, or without `progress` to their ends."""
         residuals = self._residuals(rows, weights)
         if progress is not None and progress < LEAN_UNTIL:
             residuals += self.tail * LEAN * abs(residuals).mean()
@@ -73,12 +82,8 @@ class Targets:
         self.offsets = np.nan_to_num(moved).clip(-1, 1)
         own = -np.sign(pushes) if progress is None else (self.own - pushes).clip(-1, 1)
         self.own = own if self.sources is None else self.offsets[self.sources]
-        self._moved = self.y[0] + self.way * self.offsets * self.y[1]
-        return self.way * pushes
-
-    def values(self, some: slice, rows: Indices, weights: Floats) -> Floats:
-        """Of the rows that `some` of the queries list."""
-        return self._moved[rows[some]] / self.unit
+        values = self._values() / self.unit
+        return lambda some: self.way * pushes[some, None] * values[rows[some]]
 
     def state(self) -> tuple[Floats, ...]:
         return self.offsets, self.own
@@ -90,29 +95,31 @@ class Labels:
     def __init__(self, task: Classification) -> None:
         self.task = task
 
-    def values(self, some: slice, rows: Indices, weights: Floats) -> Floats:
-        """For each listed row, −1 if it has the true class and 1 if it has the strongest other."""
-        labels = self.task.y[rows[some]]
-        is_true = labels == self.task.truth[some, None]
-        ballots = np.arange(len(labels))[:, None] * self.task.classes + labels
-        places = np.unique(ballots, return_inverse=True)[1].reshape(ballots.shape)
-        votes = np.bincount(places.ravel(), weights[some].ravel())[places]
-        rivals = np.take_along_axis(labels, np.where(is_true, -1, votes).argmax(axis=1)[:, None], 1)
-        return np.where(is_true, -1.0, labels == rivals)
-
-    def _leads(self, rows: Indices, weights: Floats) -> Floats:
-        votes = (weights[some] * self.values(some, rows, weights) for some in parts(rows))
-        return np.concatenate([part.sum(axis=1) for part in votes])
+    def _contest(self, rows: Indices, weights: Floats) -> tuple[NDArray[np.int8], Floats]:
+        """For each listed row, −1 if it has the true class and 1 if it has the strongest other;
+        and for each query, the lead of that other class."""
+        sides, leads = np.empty(rows.shape, np.int8), np.empty(len(rows))
+        for some in parts(rows):
+            labels = self.task.y[rows[some]]
+            is_true = labels == self.task.truth[some, None]
+            ballots = np.arange(len(labels))[:, None] * self.task.classes + labels
+            places = np.unique(ballots, return_inverse=True)[1].reshape(ballots.shape)
+            votes = np.bincount(places.ravel(), weights[some].ravel())[places]
+            strongest = np.where(is_true, -1, votes).argmax(axis=1)[:, None]
+            sides[some] = np.where(is_true, -1, labels == np.take_along_axis(labels, strongest, 1))
+            leads[some] = (weights[some] * sides[some]).sum(axis=1)
+        return sides, leads
 
     def errors(self, rows: Indices, weights: Floats) -> Floats:
-        leads = self._leads(rows, weights)
+        _, leads = self._contest(rows, weights)
         return np.where(abs(leads) < 1e-9, 0.5, leads > 0)
 
-    def pushes(self, rows: Indices, weights: Floats, loss: Loss, progress: float | None) -> Floats:
+    def worths(self, rows: Indices, weights: Floats, loss: Loss, progress: float | None) -> Worths:
         """A row is worth most where the vote is close, and still right."""
-        leads = self._leads(rows, weights)
+        sides, leads = self._contest(rows, weights)
         urgency = np.where(leads > 0, 0.1, 1) * np.exp(-2 * abs(leads))
-        return urgency * loss.slopes((leads > 0).astype(float))
+        pushes = urgency * loss.slopes((leads > 0).astype(float))
+        return lambda some: pushes[some, None] * sides[some]
 
     def state(self) -> tuple[Floats, ...]:
         return ()

@@ -119,9 +119,9 @@ class BoxTree:
         )
         self.epsilon = float(np.finfo(self.dtype).eps)
         self.error = self._relative_error(self.epsilon)
-        self._measure(points.astype(self.dtype), excess)
         self._leaves = -(-n // FAN)
-        self._link(self._leaves)
+        self._measure(points.astype(self.dtype), excess)
+        self._link()
 
     def _scaled(self, radii: Floats) -> Floats:
         with np.errstate(over="ignore", under="ignore"):
@@ -148,7 +148,7 @@ class BoxTree:
     def _measure(self, points: Lengths, excess: Floats | None) -> None:
         lo, hi = (self.levels(points, join, np.nan) for join in (np.fmin, np.fmax))
         self.centres, self.extents = lo, np.zeros_like(lo)
-        above = np.s_[:, -(-len(self.order) // FAN) :]
+        above = np.s_[:, self._leaves :]
         half = (hi[above] - lo[above]) / 2
         self.centres[above] += half
         # The margin covers the rounding of a node's centre and extent, and of sums with them.
@@ -158,14 +158,14 @@ class BoxTree:
             self.inner = self.levels(excess.astype(self.dtype), np.fmin, np.nan)
             self.outer = self.extents + self.levels(excess.astype(self.dtype), np.fmax, np.nan)
 
-    def _link(self, leaves: int) -> None:
+    def _link(self) -> None:
         """Each level's entries stand for the nodes of the level below, and a last for the root."""
-        nodes, count, start = [], leaves, 0
+        nodes, count, start = [], self._leaves, 0
         while count > 1:
             parents = -(-count // FAN)
             nodes.append(start + np.arange(parents * FAN))
             start, count = start + count, parents
-        self._node_of, self._first_node = np.concatenate([*nodes, [start]]), leaves * FAN
+        self._node_of, self._first_node = np.concatenate([*nodes, [start]]), self._leaves * FAN
         self.root = self._first_node + len(self._node_of) - 1
         self.entry_bits = self.root.bit_length()
         self.query_shift = 31 + self.entry_bits
@@ -223,7 +223,7 @@ class BoxTree:
     def far(self, boxes: Queries, queries: Indices, nodes: Indices) -> Lengths:
         """As `near`."""
         gaps = self._gaps(boxes, queries, nodes)
-        if nodes.max() >= self._leaves:  # Rows have no extent.
+        if nodes.max() >= self._leaves:  # Else the entries are rows, which have no extent.
             gaps = _excess(gaps, self.extents.take(nodes, axis=1))
         gaps += boxes.radii_of(queries)
         if self.inner is not None:
