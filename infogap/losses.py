@@ -20,7 +20,7 @@ from interval import Interval, IntervalArray, midrad
 from knn.core import Floats, Indices, Mask, codes_of, encoded
 
 from . import equations
-from ._checks import where
+from ._arrays import where
 from .uncertainty import Uncertain
 
 __all__ = ["F1", "Missed", "Precision"]
@@ -108,6 +108,8 @@ class Loss(ABC):
     task: ClassVar[TaskName]
     title: str
     """What people call it."""
+    in_reports: ClassVar[str]
+    """Its name in a report, with {} for the target or the class."""
     possible = Interval(0, math.inf)
     """Every value that it can take."""
     is_share: ClassVar[bool] = True
@@ -118,10 +120,16 @@ class Loss(ABC):
     """Whether a row's error is the size of its miss, or for a classifier any wrong label."""
     by_one_row: ClassVar[bool] = False
     """Whether the worst row alone sets it."""
+    counted_rows = 0
+    """If it is the share of some rows that are wrong, how many rows those are."""
 
     @abstractmethod
     def __call__(self, errors: IntervalArray) -> Any:
         """The loss along the last axis: an `Interval` for one set of errors."""
+
+    def of_floats(self, errors: Floats) -> Any:
+        """The same for errors that are plain floats. An infinite one counts as the largest."""
+        return self(IntervalArray(errors.clip(max=sys.float_info.max)))
 
     @abstractmethod
     def slopes(self, errors: Floats) -> Floats:
@@ -162,7 +170,7 @@ class NumberLoss(Loss):
 class Mean(NumberLoss):
     """Eq. 5."""
 
-    title = "mean error"
+    title, in_reports = "mean error", "mean error in {}"
 
     def __call__(self, errors: IntervalArray) -> Any:
         return equations.mean_absolute_error(errors)
@@ -182,7 +190,7 @@ def _root_mean_square(values: IntervalArray) -> Any:
 
 
 class RootMeanSquare(NumberLoss):
-    title = "root mean square error"
+    title, in_reports = "root mean square error", "RMS error in {}"
 
     def __call__(self, errors: IntervalArray) -> Any:
         return _root_mean_square(errors)
@@ -195,7 +203,7 @@ class RootMeanSquare(NumberLoss):
 
 
 class Largest(NumberLoss):
-    title, by_one_row = "largest error", True
+    title, in_reports, by_one_row = "largest error", "largest error in {}", True
 
     def __call__(self, errors: IntervalArray) -> Any:
         return errors.max(axis=-1)
@@ -211,6 +219,7 @@ class MeanRelative(Mean):
     """A row's error is its miss as a share of its target, which has no bound where that is 0."""
 
     title, is_share, has_plain_errors = "mean relative error", True, False
+    in_reports = "mean relative error in {}"
 
     def errors(self, answers: IntervalArray, truth: IntervalArray, alpha: Any) -> IntervalArray:
         # The target occurs once, so the range is exact.
@@ -237,6 +246,7 @@ class Unexplained(RootMeanSquare):
     """1 − R². A row's error is its miss in standard deviations of all the test rows' targets."""
 
     title, is_share, has_plain_errors = "unexplained share of the variance", True, False
+    in_reports = "unexplained variance (1 − R²) of {}"
 
     def __call__(self, errors: IntervalArray) -> Any:
         return _root_mean_square(errors) ** 2
@@ -300,7 +310,11 @@ class LabelLoss(Loss):
 
 
 class ErrorRate(LabelLoss):
-    title = "share of wrong labels"
+    title, in_reports = "share of wrong labels", "error rate"
+
+    def __init__(self, truth: Any, classes: Any) -> None:
+        super().__init__(truth, classes)
+        self.counted_rows = len(truth)
 
     def __call__(self, errors: IntervalArray) -> Any:
         return errors.mean(axis=-1)
@@ -312,7 +326,7 @@ class ErrorRate(LabelLoss):
 class MeanMissRate(LabelLoss):
     """The mean, over some classes, of the share of each one's rows that are wrong."""
 
-    title = "balanced error"
+    title, in_reports = "balanced error", "balanced error rate"
 
     @cached_property
     def groups(self) -> list[Indices]:
@@ -351,7 +365,11 @@ class OneClassLoss(LabelLoss):
 
 
 class MissRate(OneClassLoss, MeanMissRate):
-    heading = "share of {} that is missed"
+    heading, in_reports = "share of {} that is missed", "miss rate of {}"
+
+    def __init__(self, truth: Any, classes: Any, label: Hashable) -> None:
+        super().__init__(truth, classes, label)
+        self.counted_rows = int(self.members.sum())
 
     @cached_property
     def groups(self) -> list[Indices]:
@@ -408,14 +426,14 @@ class Score(OneClassLoss):
 
 
 class LostPrecision(Score):
-    heading = "share of the answers {} that is wrong"
+    heading, in_reports = "share of the answers {} that is wrong", "share of false alarms for {}"
 
     def score(self, found: Any, false: Any) -> Any:
         return found / np.maximum(found + false, 1)
 
 
 class LostF1(Score):
-    heading = "shortfall of the F1 score of {}"
+    heading, in_reports = "shortfall of the F1 score of {}", "shortfall in F1 (1 − F1) of {}"
 
     def score(self, found: Any, false: Any) -> Any:
         return 2 * found / (found + false + np.count_nonzero(self.members))

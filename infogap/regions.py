@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import is_classifier
 
 from interval import IntervalArray
 from knn.canvas import ClassMap
 
 from ._checks import checked_number
 from ._inputs.model.scaler import Normalize
-from ._inputs.preparing import prepare
+from .study import UnscoredStudy
 from .uncertainty import Uncertainty
 
 
@@ -52,15 +52,11 @@ def decision_regions(
         If `X` does not have two numeric columns.
     """
     horizon, chart = checked_number(alpha, "alpha").hi, ClassMap(X, y)
-    data = prepare(
-        model, X, y, None, None, normalize=normalize, uncertainty=uncertainty, scored=False
-    )
-    if data.classes is None:
+    # With the rows as a test set too, none is left out, and so k may be as large as the table.
+    study = UnscoredStudy(model, X, y, X, y, normalize=normalize, uncertainty=uncertainty)
+    if not is_classifier(study.model):
         raise TypeError(f"model must be a classifier, not {model!r}")
-    if data.levels.any():
-        raise ValueError("X must have two numeric columns to be drawn, but one is a category")
-    pixels = data.new_rows(IntervalArray(*chart.pixels(resolution)))
-    rule, features = clone(data.model.rule), data.model.features
-    rule.fit(data.model.row_features.enclose(data.X).at(horizon), data.y)
-    possible = rule.possible_labels(features.enclose(pixels).at(horizon))
-    return chart.paint(possible, f"undecided at α = {horizon:.3g}", ax)
+    code_of = {label: code for code, label in enumerate(chart.classes.tolist())}
+    possible = study.possible_labels(horizon, IntervalArray(*chart.pixels(resolution)))
+    codes = [{code_of[label] for label in labels} for labels in possible]
+    return chart.paint(codes, f"undecided at α = {horizon:.3g}", ax)

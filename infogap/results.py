@@ -12,6 +12,8 @@ from ._views.display import Grid, near, span, svg, text
 from ._witness.witness import Witness
 from .uncertainty import Uncertainty
 
+Verdict = Literal["holds", "fails", "undecided"]
+
 
 @dataclass(frozen=True, eq=False)
 class Check:
@@ -27,7 +29,7 @@ class Check:
         The worst data found, which for "fails" break the requirement. None for "holds".
     """
 
-    verdict: Literal["holds", "fails", "undecided"]
+    verdict: Verdict
     bound: Interval
     witness: Witness | None
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interval import Interval, IntervalArray
-from knn.core import Floats, Indices, checked_ks, encoded
+from knn.core import Floats, Indices, checked_ks
 
 from . import equations
 from ._bounds.certified import Bounds, Outcome, as_answers, as_errors, as_probabilities
@@ -22,8 +22,9 @@ from ._decisions import advice, band
 from ._decisions.examiner import Examiner
 from ._decisions.limits import limits
 from ._decisions.requirement import Requirement
-from ._decisions.search import Search
+from ._decisions.search import Search, new_search
 from ._inputs.model.replay import check_at
+from ._inputs.model.splits import seeded_sample
 from ._inputs.preparing import prepare
 from ._witness.moves import engine_of
 from ._witness.witness import Witness
@@ -121,7 +122,6 @@ class Study:
     """
 
     _is_scored = True
-    """False where only new rows are predicted, so the model may have seen the given ones."""
 
     def __init__(
         self,
@@ -443,7 +443,7 @@ class Study:
     def _requirement(
         self, quality: Number | None, max_error: Number | None, name: str = "r_c"
     ) -> Requirement:
-        return Requirement.of(name, quality, max_error, self.target_scale)
+        return Requirement.of(name, quality, max_error, self._engine.loss)
 
     def robustness(
         self, r_c: Number | None = None, *, max_error: Number | None = None
@@ -539,7 +539,7 @@ class Study:
         with self._engine.working("checking"):
             for column, name in enumerate(data.columns):
                 examiner = Examiner(engine_of(data.failing_only(column), self._engine))
-                checks[name] = Search(examiner, requirement).check(horizon)
+                checks[name] = new_search(examiner, requirement).check(horizon)
         return checks
 
     def risk(
@@ -664,23 +664,25 @@ class Study:
         return Improvement(model_of(best), before, after, best.k, best.weights, list(best.columns))
 
     def _sample(self, size: int) -> Indices | None:
-        """Seeded scored rows, spread evenly over the targets or classes. None stands for all."""
-        if len(self.test_rows) <= size:
+        """Seeded scored rows. None stands for all."""
+        if (count := len(self.test_rows)) <= size:
             return None
-        truth = self._engine.first.task.at_rest(self._data)[1]
-        codes = encoded(truth, "y_test")[1]
-        order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes))
-        chosen = order[np.linspace(0, len(order) - 1, size).astype(int)]
-        if self._data.classes is not None:  # A loss may be about a rare one.
-            chosen = np.append(chosen, np.unique(codes, return_index=True)[1])
-        return np.unique(self.test_rows[chosen])
+        labels = self._data.labels and self._data.labels[1]
+        return np.unique(self.test_rows[seeded_sample(count, size, labels)])
 
     def neighbors(self) -> Indices:
         """For each scored row, (m, k), its nearest training rows when nothing moves.
 
-        They are counted among the training rows that `missing` keeps, nearest first.
+        They are counted among the training rows that `missing` keeps, nearest first. Behind a
+        sampler, or without `X`, they are counted among the rows that the kNN step holds.
         """
         return self._engine.neighbors()
+
+
+class UnscoredStudy(Study):
+    """It only predicts new rows, so its model may have seen the given ones."""
+
+    _is_scored = False
 
 
 def examiner_of(study: Study) -> Examiner:
@@ -690,4 +692,4 @@ def examiner_of(study: Study) -> Examiner:
 
 def search_of(study: Study, quality: Number | None, max_error: Number | None) -> Search:
     """A new search about that requirement."""
-    return Search(study._examiner, study._requirement(quality, max_error))
+    return new_search(study._examiner, study._requirement(quality, max_error))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Distances, Floats, Indices, Spherical, Weights, metric_named
+from knn.core import Distances, Floats, Indices, OrderedDistances, Spherical, Weights, metric_named
 from knn.shortlist import FloatBoxes, Index, Sieve, builder_of, local_order, take_rows
 
 from .._inputs.model.features import Boxes
@@ -41,6 +41,12 @@ class Case:
     def with_k(self, k: int) -> "Case":
         return replace(self, k=k)
 
+    def at_centres(self) -> "Case":
+        """The crisp case in which each query and each row lies at the centre of its box."""
+        boxes = self.distances
+        centres = OrderedDistances(boxes.queries.mid, boxes.rows.mid, boxes.metric, boxes.unit)
+        return replace(self, distances=centres)
+
     def select(self, some: Indices) -> "Case":
         own = None if self.own is None else self.own[some]
         tests, rows, distances = self.tests[some], self.rows[some], self.distances.select(some)
@@ -67,11 +73,7 @@ class Candidates:
         else:
             rows = _described(X) if isinstance(X, Uncertain) else FloatBoxes.of(X.values)
             self.index = Index(rows, self.metric, builder_of(rule.search))
-        if not self.index.search.exact:
-            raise ValueError(
-                "the model's search must be exact, or nothing is guaranteed. If yours never misses "
-                "a row, say so with `exact = True` in its class"
-            )
+        self.index.check_exact()
         self._tables, self._indexes, self._sieves = Recent(), Recent(), Recent()
 
     def local_order(self, queries: Boxes) -> Indices:

@@ -98,17 +98,19 @@ def _refined_once(problem: Problem, tests: Indices, question: Question) -> Any:
         )
     if (crowded := np.setdiff1d(rows, np.concatenate([tests[:0], *(at for at, _ in blocks)]))).size:
         blocks += [(at, results[0]) for at, results in certified(asked, crowded, question)]
-    results = _taken(blocks, rows)
+    results = joined(blocks, rows)
     if is_curved(asked):  # A remainder may be wider than the box that the steps give.
-        results &= _taken(certified(asked, rows.ravel(), question), rows)[0]
+        results &= joined(certified(asked, rows.ravel(), question), rows)[0]
     return reduce(or_, np.moveaxis(results, -2, 0))
 
 
-def _taken(blocks: list[Block], rows: Indices) -> Any:
-    """The results for the test `rows`, whose axes take the place of the last."""
+def joined(blocks: list[Block], rows: Indices | None = None) -> Any:
+    """The results for the test `rows`, whose axes take the place of the last. By default they are
+    all the rows of the blocks, in ascending order."""
     tests, results = zip(*blocks, strict=True)
     order = np.argsort(listed := np.concatenate(tests))
-    return np.concatenate(results, axis=-1)[..., order[np.searchsorted(listed[order], rows)]]
+    order = order if rows is None else order[np.searchsorted(listed[order], rows)]
+    return np.concatenate(results, axis=-1).take(order, axis=-1)
 
 
 def nominal(problem: Problem, tests: Indices, question: Question) -> list[Block]:

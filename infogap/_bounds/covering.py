@@ -20,7 +20,7 @@ from ..uncertainty import Uncertain
 from ..uncertainty.shared import Shared
 from . import wrong_labels
 from .candidates import Case
-from .certified import Block, Question, nominal, refined
+from .certified import Block, Question, joined, nominal, refined
 from .halving import Cover
 from .problem import Problem
 from .tasks import Classification
@@ -59,16 +59,16 @@ def covering(method: Method, problem: Problem, tests: Indices, question: Questio
     for alpha in question.alphas:
         count = data.wrong_labels_at(alpha)
         way = partial(_with_wrong_labels, count, method is refined) if count else method
-        ask = partial(_in_order, way, question=question._replace(alphas=[alpha]))
+        single = question._replace(alphas=[alpha])
         if shared is None or not _is_usable(problem, shared.take(tests), alpha):
-            results.append(ask(problem, tests))
+            results.append(joined(way(problem, tests, single), tests))
             continue
         boxes, m, found = parts(shared, alpha), len(tests), list[Any]()
         for some in chunks(len(boxes), max(BATCH // m, 1)):
             rows = np.tile(tests, len(boxes[some]))
             queries = shared.take(rows).confined(alpha, boxes[some][np.arange(len(rows)) // m])
             asked = problem.asked(queries, None if data.y_test is None else rows)
-            answers = ask(asked, asked.order)[..., asked.order.argsort()]
+            answers = joined(way(asked, asked.order, single))
             found += [answers[..., start : start + m] for start in range(0, len(rows), m)]
         results.append(reduce(or_, found))
     return [(tests, np.concatenate(results))]
@@ -78,13 +78,6 @@ def _is_usable(problem: Problem, shared: Shared, alpha: float) -> bool:
     """If not, the rows keep the bounds of their hull."""
     rows = shared.confined(alpha, shared.whole(alpha).outer[None])
     return bool(has_image(problem.model.features, rows).all())
-
-
-def _in_order(method: Method, problem: Problem, tests: Indices, question: Question) -> Any:
-    """The method's results in one array, in the order of `tests`."""
-    places, results = zip(*method(problem, tests, question), strict=True)
-    ascending = np.argsort(np.concatenate(places))
-    return np.concatenate(results, axis=-1).take(ascending[tests.argsort().argsort()], axis=-1)
 
 
 def parts(shared: Shared, alpha: float) -> IntervalArray:

@@ -10,9 +10,9 @@ from interval import IntervalArray
 from knn.core import Indices
 from knn.shortlist import BATCH
 
-from .._parallel.runner import Runner
+from .._parallel.runner import Result, Runner
 from ..uncertainty import Uncertain
-from .certified import METHODS, Block, Bounds, Outcome, Question, as_errors
+from .certified import METHODS, Block, Bounds, Outcome, Question, as_errors, joined
 from .covering import covering
 from .problem import Folds
 from .values import Recent
@@ -27,13 +27,16 @@ REMEMBERED_ERRORS = 6
 """Tuned: enough that those at α = 0 outlast a guided search."""
 
 
+NEW_ROWS = -1
+"""In place of a fold, for rows that all the training rows predict."""
+
+
 class Batch(NamedTuple):
     """Some rows of one fold."""
 
-    fold: int | None
-    """None for new rows, which all the training rows predict."""
-    tests: Indices | None
-    """Their numbers among the fold's test rows; None for new rows."""
+    fold: int
+    tests: Indices
+    """Their numbers among the fold's test rows."""
     places: Indices
     """Where their results go."""
     queries: Uncertain | None = None
@@ -41,19 +44,15 @@ class Batch(NamedTuple):
 
 
 def _answer(folds: Folds, batch: Batch, bounds: Bounds, question: Question) -> list[Block]:
-    problem, tests = folds.whole if batch.fold is None else folds[batch.fold], batch.tests
+    is_new, tests, places = batch.fold == NEW_ROWS, batch.tests, batch.places
+    problem = folds.whole if is_new else folds[batch.fold]
     problem = problem.with_task(question.outcome.task(problem.task))
-    if batch.queries is not None or tests is None:
-        assert batch.queries is not None
-        problem = problem.asked(batch.queries, tests)
-        return [
-            (batch.places[at], part)
-            for at, part in covering(METHODS[bounds], problem, problem.order, question)
-        ]
-    return [
-        (folds.tests[batch.fold or 0][at], part)
-        for at, part in covering(METHODS[bounds], problem, tests, question)
-    ]
+    if batch.queries is None:
+        places = folds.tests[batch.fold]
+    else:
+        problem = problem.asked(batch.queries, None if is_new else tests)
+        tests = problem.order
+    return [(places[at], part) for at, part in covering(METHODS[bounds], problem, tests, question)]
 
 
 class Engine(Runner):
@@ -109,13 +108,20 @@ class Engine(Runner):
     def _standing_in(self, bounds: Bounds, queries: Uncertain, rows: Indices | None) -> list[Batch]:
         if rows is None:
             parts = self._cut(self.folds.whole.asked(queries).order, bounds)
-            return [Batch(None, None, part, queries.take(part)) for part in parts]
+            return [Batch(NEW_ROWS, part, part, queries.take(part)) for part in parts]
         folds, numbers = (places[rows] for places in self.folds.places)
         return [
             Batch(fold, numbers[part], part, queries.take(part))
             for fold in np.unique(folds).tolist()
             for part in self._cut(np.flatnonzero(folds == fold), bounds)
         ]
+
+    def gathered(
+        self, task: Callable[..., list[Result]], batches: list[Batch], *args: Any
+    ) -> list[Result]:
+        """All that `task(folds, batch, *args)` lists for the batches, in one list."""
+        sizes = [len(batch.places) for batch in batches]
+        return [item for found in self.map(task, batches, sizes, *args) for item in found]
 
     def answers(
         self,
@@ -141,13 +147,9 @@ class Engine(Runner):
             if queries is None
             else self._standing_in(bounds, queries, rows)
         )
-        sizes = [len(batch.places) for batch in batches]
-        blocks = [b for found in self.map(_answer, batches, sizes, bounds, question) for b in found]
-        places, results = zip(*blocks, strict=True)
         first = {alpha: i * len(ks) for i, alpha in enumerate(descending)}
         wanted = [first[alpha] + j for alpha in alphas for j in range(len(ks))]
-        joined = np.concatenate(results, axis=-1)[wanted]
-        return joined.take(np.argsort(np.concatenate(places)), axis=-1)
+        return joined(self.gathered(_answer, batches, bounds, question))[wanted]
 
     def errors(self, bounds: Bounds, alpha: float, **which: Any) -> IntervalArray:
         """The error of each test row at α. The keywords are those of `answers`.

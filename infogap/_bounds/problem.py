@@ -116,11 +116,8 @@ class Problem:
         return Memory(X, self.metric, self.model.rule.search, self.task.labels)
 
     def neighbors(self) -> Indices:
-        memory, queries = self.centres, self.model.features.transform(self.data.X_test.values.mid)
-        found = memory.visit(
-            queries, self.k, lambda near: memory.nearest(near)[0].T, own=self.data.own
-        )
-        return assemble(found).T
+        queries = self.model.features.transform(self.data.X_test.values.mid)
+        return self.centres.nearest_rows(queries, self.k, self.data.own)
 
 
 def _rate(moving: Any, table: Any) -> float:
@@ -179,6 +176,10 @@ class Folds:
         """The training rows of the smallest fold, and whether each query leaves one of them out."""
         sizes = [len(self.data.X if f.train is None else f.train) for f in self.data.folds]
         return min(sizes), self[0].data.own is not None
+
+    def joined(self, parts: list[Any]) -> Any:
+        """From an array for each fold, whose last axis has its test rows, to one for the study."""
+        return assemble(list(zip(self.tests, parts, strict=True)))
 
     @cached_property
     def places(self) -> tuple[Indices, Indices]:

@@ -13,14 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Floats, Indices, Mask, damping_of, ends, rule, vote_shares
+from knn.core import EPSILON, Floats, Indices, Mask, damping_of, ends, rule, vote_shares
 
 from .._parallel.runner import checkpoint
 from .ascent import TINY
 from .candidates import Case
 from .tasks.classification import ByThreshold, Classification, Probabilities
-
-EPSILON = sys.float_info.epsilon
 
 
 def _most_votes(case: Case) -> Floats:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn import KNNRegressor, Metric
-from knn.core import Floats, Indices, Mask, chunks
+from knn.core import Floats, Indices, Mask, Metric, chunks
+from knn.shortlist import Memory
 
 CELLS = 2**17
 """Tuned: the gaps that are held at once."""
@@ -32,7 +32,7 @@ class Nearest(NamedTuple):
     """For each draw and query."""
 
     rows: Indices
-    distances: Floats
+    lengths: Floats
     is_clear: Mask
     """Whether these k rows are the neighbours, however a model rounds and breaks ties."""
 
@@ -44,19 +44,17 @@ class Lists:
         self, X: Floats, queries: Floats, own: Indices | None, metric: Metric, k: int
     ) -> None:
         self.X, self.queries, self.own, self.metric, self.k = X, queries, own, metric, k
-        self._search = KNNRegressor(1, metric=metric).fit(X, np.zeros(len(X)))
+        self._memory = Memory(X, metric, "auto")
         self._kept: dict[int, tuple[Indices, Floats]] = {}
         self._available = len(X) - (own is not None)
 
     def _listed(self, some: Indices, width: int) -> tuple[Indices, Floats]:
         """The nearest rows at rest, and a distance within which no other row lies."""
-        distances, rows = self._search.kneighbors(
-            self.queries[some], width + (self.own is not None)
-        )
-        if self.own is not None:
-            own_last = np.argsort(rows == self.own[some, None], kind="stable")
-            rows = np.take_along_axis(rows, own_last, 1)[:, :width]
-        return rows, distances[:, -1] if width < self._available else np.full(len(some), np.inf)
+        queries, own = self.queries[some], None if self.own is None else self.own[some]
+        rows = self._memory.nearest_rows(queries, width, own)
+        if width == self._available:
+            return rows, np.full(len(some), np.inf)
+        return rows, self.metric.length((queries - self.X[rows[:, -1]]).T)
 
     def _list_of(self, some: Indices, width: int) -> tuple[Indices, Floats]:
         """A length of list that many queries need is made for all of them, and kept."""
@@ -84,10 +82,10 @@ class Lists:
             for part in chunks(len(pending), CELLS // (len(moved) * rows.shape[1] * len(X))):
                 some = pending[part]
                 gaps = queries[:, :, some, None] - X.take(rows[part], axis=2)
-                places, distances, following = self._ranked(self.metric.key(gaps))
+                places, lengths, following = self._ranked(self.metric.key(gaps))
                 found.rows[:, some] = np.take_along_axis(rows[None, part], places, 2)
-                found.distances[:, some] = distances
-                reach = np.sqrt((distances[..., -1] * (1 + NEARLY_TIED)) ** 2 + blur[:, some])
+                found.lengths[:, some] = lengths
+                reach = np.sqrt((lengths[..., -1] * (1 + NEARLY_TIED)) ** 2 + blur[:, some])
                 is_complete = reach < beyond[part] - moved[:, some]
                 found.is_clear[:, some] = is_complete & (reach < following)
                 has_served[part] = is_complete.all(axis=0)

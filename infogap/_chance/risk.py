@@ -17,7 +17,7 @@ from .._bounds.problem import Folds
 from .._checks import checked_count, checked_number
 from .._decisions.examiner import Examiner
 from .._decisions.requirement import Requirement
-from .._decisions.search import BOUNDS, Search
+from .._decisions.search import BOUNDS, new_search
 from .._parallel.runner import checkpoint
 from .._witness.draws import Draws
 from .._witness.moves import engine_of
@@ -130,8 +130,7 @@ def _with_own_errors(
 
 
 def _simulated(folds: Folds, plan: _Plan, sample: Sample, is_fixed: bool) -> IntervalArray:
-    errors = plan.simulation.errors(folds, sample, is_fixed)
-    losses = folds.loss(IntervalArray(errors.clip(max=np.finfo(float).max)))
+    losses = folds.loss.of_floats(plan.simulation.errors(folds, sample, is_fixed))
     return losses if folds[0].task.has_verdicts else losses * ROUNDING
 
 
@@ -140,7 +139,7 @@ def _examined(
 ) -> tuple[Interval, float]:
     """A narrower enclosure of the worst loss in one draw, by the search of `Study.check`."""
     moved = engine_of(engine.data.moved(shifts), engine)
-    search = Search(Examiner(moved), plan.requirement)
+    search = new_search(Examiner(moved), plan.requirement)
     check = search.decide(plan.alpha)
     upper = min(known.hi, check.bound.hi)
     lower = max(known.lo, check.witness.loss_bound.lo if check.witness else 0)

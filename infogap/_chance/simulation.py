@@ -29,12 +29,14 @@ class Simulation:
         X, y = (table[:1] if is_fixed else table for table in (sample.X, sample.y))
         parts = []
         for number, (train, tests, _) in enumerate(folds.data.folds):
-            rows: Any = slice(None) if train is None else train
-            problem, queries = folds[number], sample.X_test[:, tests]
+            problem, rows = folds[number], slice(None) if train is None else train
+            training = X[:, rows], y[:, rows]
+            if problem.model.held is not None:  # Each fold's kNN step holds rows of its own.
+                held = Sample.at_rest(problem.data)
+                training = held.X[None], held.y[None]
             lists = self._lists.get(number) or self._lists.setdefault(number, _lists_of(problem))
-            parts.append(_answers(problem, lists, X[:, rows], y[:, rows], queries))
-        answers = np.concatenate(parts, axis=1)[:, np.argsort(np.concatenate(folds.tests))]
-        return folds.loss.crisp_errors(answers, sample.y_test)
+            parts.append(_answers(problem, lists, *training, sample.X_test[:, tests]))
+        return folds.loss.crisp_errors(folds.joined(parts), sample.y_test)
 
 
 def _features(steps: Features, tables: Floats) -> Floats:
@@ -63,7 +65,7 @@ def _answers(problem: Problem, lists: Lists, X: Floats, y: Any, queries: Floats)
     task, k, own = problem.task, problem.k, problem.data.own
     with np.errstate(all="ignore"):  # Whatever overflows is not clear.
         near = lists.nearest(*_seen(problem, X, queries))
-        distances = near.distances.reshape(-1, k)
+        distances = problem.metric.distance(near.lengths.reshape(-1, k))
         weights = mean_weights(distances, np.ones(distances.shape), k, problem.weights)
     values = np.take_along_axis(task.averaged(y), near.rows.reshape(len(queries), -1), 1)
     answers, is_clear = task.crisp_answers(values.reshape(-1, k), weights)

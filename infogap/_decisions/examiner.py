@@ -36,7 +36,6 @@ class Examiner:
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.loss, self.adversary = engine, engine.loss, Adversary(engine, engine.loss)
-        self.shares = engine.data.shared
 
     def total(
         self,
@@ -60,7 +59,7 @@ class Examiner:
         ks: Sequence[int | None] | None = None,
     ) -> IntervalArray:
         """`total` for each line of `errors`, which has its own α and k."""
-        if not self.shares:
+        if not self.engine.data.shared:
             return self.loss(errors)
         lines = zip(alphas, errors, ks or [None] * len(alphas), strict=True)
         return IntervalArray([self.total(bounds, a, e, k=k).bound for a, e, k in lines])
@@ -77,8 +76,7 @@ class Examiner:
         y, truth = self.engine.first.task.at_rest(self.engine.data)
         answer = self.loss.best_constant(y)
         answers = np.fromiter([answer] * len(truth), y.dtype, len(truth))
-        errors = self.loss.crisp_errors(answers, truth).clip(max=np.finfo(float).max)
-        return Constant(answer, self.loss(IntervalArray(errors)).mid)
+        return Constant(answer, self.loss.of_floats(self.loss.crisp_errors(answers, truth)).mid)
 
     def share_left_open_by_ties(self) -> float:
         """Of a sample of test rows, those whose error on exact data depends on how a model that
@@ -98,7 +96,7 @@ class Examiner:
         def merit(alpha: float) -> Interval:
             return requirement.merit(self.total(bounds, alpha, errors_at(alpha), requirement).bound)
 
-        tolerance = SHARED_TOLERANCE if self.shares else TOLERANCE
+        tolerance = SHARED_TOLERANCE if self.engine.data.shared else TOLERANCE
         return equations.robustness(merit, requirement.level, self.engine.first.scale, tolerance)
 
     def opportuneness(self, bounds: Bounds, windfall: Requirement) -> float | None:

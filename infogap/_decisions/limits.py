@@ -10,9 +10,8 @@ import numpy as np
 
 from .._bounds.certified import Bounds
 from .._bounds.shared import next_step
-from .._horizon import TOLERANCE, Bracket, last_holding
+from .._horizon import Bracket, last_holding
 from ..results import Limits
-from .examiner import SHARED_TOLERANCE
 from .search import Search
 
 # All these constants are tuned. A width is the logarithm of the ratio of two α.
@@ -78,8 +77,7 @@ class _Proofs(_Side):
         """Some α above 0 is proved at once if certified bounds can prove any, whatever the cost."""
         super().__init__(search)
         self.rung, self.top = 0, top
-        self.finest = FINEST_PROOF if top else TOLERANCE
-        self.finest = SHARED_TOLERANCE if search.examiner.shares else self.finest
+        self.finest = max(search.finest, FINEST_PROOF if top else 0)
         self.is_over = not any(search.bound(0, rung) >= 0 for rung in range(top + 1))
         if not self.is_over:
             self.start_at(self._pilot())
@@ -93,7 +91,7 @@ class _Proofs(_Side):
         tolerance = max(self.finest, PROOF_SHARE * self.gap * (self.top > 0))
         may_climb = self.rung < self.top and self.gap > self.finest and width <= COARSE
         if may_climb and 3 * search.price_of_bound(proved, self.rung + 1) < search.left:
-            self.rung = self.top if search.examiner.shares else self.rung + 1
+            self.rung = self.rung + 1 if search.has_separate_rows else self.top
             self.start_at(proved * math.exp(self.gap / 2))
         elif width <= tolerance or search.price_of_bound(proved, self.rung) > search.left:
             self.is_over = True
@@ -110,7 +108,7 @@ class _Proofs(_Side):
         """The first α to try. On a large table, a little below the one that a sample suggests."""
         search, loss = self.search, self.search.examiner.loss
         exact = search.record.errors(0)
-        if len(exact) < 2 * PILOT_ROWS or search.examiner.shares:
+        if len(exact) < 2 * PILOT_ROWS or not search.has_separate_rows:
             return self.scale.gentle
         rows = np.sort(np.random.default_rng(0).choice(len(exact), PILOT_ROWS, replace=False))
         start = loss(exact).hi

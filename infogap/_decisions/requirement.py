@@ -1,12 +1,14 @@
 """What the user needs of the model: a least quality, or a largest loss."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from interval import Interval, IntervalArray
 
 from .. import equations
 from .._checks import checked_number
+from ..losses import Loss
 
 
 @dataclass(frozen=True)
@@ -18,14 +20,17 @@ class Requirement:
     """The unit of the loss in a quality. None if the loss itself is limited."""
 
     @classmethod
-    def of(
-        cls, name: str, quality: object, max_error: object, target_scale: Interval
-    ) -> "Requirement":
+    def of(cls, name: str, quality: object, max_error: object, loss: Loss) -> "Requirement":
         if (quality is None) == (max_error is None):
             raise TypeError(f"give either the quality {name} or max_error")
         if max_error is None:
-            return cls(checked_number(quality, name, most=1), target_scale)
-        return cls(-checked_number(max_error, "max_error"), None)
+            return cls(checked_number(quality, name, most=1), loss.unit)
+        limit = checked_number(max_error, "max_error")
+        if loss.counted_rows and (share := Fraction(str(max_error))) * loss.counted_rows % 1 == 0:
+            # 12 rows of 40 meet a limit of 0.3, which no float equals. The float above it is far
+            # below 13 of 40, so to meet that is to meet the limit.
+            limit = Interval(Interval(share).hi)
+        return cls(-limit, None)
 
     def merit(self, loss: Any) -> Any:
         """Higher is better, so a loss counts by its negative."""

@@ -13,15 +13,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from interval import Interval, IntervalArray
-from knn.core import Indices
+from interval import Interval
+from knn.core import Floats, Indices
 
 from .._bounds.certified import Bounds
+from .._horizon import TOLERANCE
 from .._inputs.model.replay import check_at
 from .._witness.one_row import rows_in_reach
 from .._witness.witness import Witness
 from ..results import Check, Limits
-from .examiner import Examiner
+from .examiner import SHARED_TOLERANCE, Examiner
 from .record import Proof, Record
 from .requirement import Requirement
 from .second_look import look_again
@@ -54,6 +55,11 @@ FIRST_ROWS = 16
 
 class Search:
     """Each question starts a new one, so that no answer depends on what was asked before."""
+
+    finest = TOLERANCE
+    """The relative accuracy beyond which its bounds say no more about α."""
+    has_separate_rows = True
+    """Whether a sample of the rows, or one rung after another, tells anything of the whole."""
 
     def __init__(self, examiner: Examiner, requirement: Requirement) -> None:
         self.examiner, self.engine, self.requirement = examiner, examiner.engine, requirement
@@ -90,14 +96,14 @@ class Search:
             self.record.proofs[alpha] = Proof(errors, rungs, self.examiner.loss.possible)
             self.spent += self._rows
             self._add_up(alpha, 0)
-        if rung and self.examiner.shares:  # The search over shared errors refines what it needs.
-            if self.record.proofs[alpha].rungs.min() < rung and self.engine.data.fills_hull:
-                self.record.proofs[alpha].rungs[:] = len(BOUNDS) - 1
-                self._add_up(alpha, rung)
-        elif rung and (rows := self._open_rows(alpha, rung)).size:
+        if rung:
+            self._climb(alpha, rung)
+        return self.requirement.margin(self.record.loss(alpha))
+
+    def _climb(self, alpha: float, rung: int) -> None:
+        if (rows := self._open_rows(alpha, rung)).size:
             self._refine(alpha, rung, rows)
             self._add_up(alpha, rung)
-        return self.requirement.margin(self.record.loss(alpha))
 
     def _open_rows(self, alpha: float, rung: int) -> Indices:
         """The rows whose bounds that rung may lower, those that may lower the loss most first."""
@@ -115,22 +121,17 @@ class Search:
         proof.rungs[rows] = rung
         self.spent += self._price_of_row(alpha, rung) * len(rows)
 
-    def _add_up(self, alpha: float, rung: int, in_full: bool = False) -> None:
-        """Errors that the rows share are narrowed `in_full`, or until the verdict is plain."""
+    def _add_up(self, alpha: float, rung: int) -> None:
         proof = self.record.proofs[alpha]
-        errors = None if rung and self.examiner.shares else proof.errors
-        goal = None if in_full else self.requirement
-        total = self.examiner.total(BOUNDS[rung].bounds, alpha, errors, goal)
-        proof.loss &= total.bound
-        proof.hint = total.hint
-        self.spent += total.work * self._scale
+        proof.loss &= self.examiner.loss(proof.errors)
+
+    def _hint(self, alpha: float) -> Floats | None:
+        """Where an attack should start."""
+        return None
 
     def attack(self, alpha: float, share: float = 1) -> float:
         """Look for bad data within α. Returns a margin that is negative if any break it."""
-        near = min((at for at in self.record.proofs if at >= alpha), default=math.inf)
-        if self.examiner.shares and not near <= alpha * (1 + 1e-9):
-            self.bound(near := alpha)  # It shows where the shared errors do most harm.
-        hint = self.record.proofs[near].hint if self.examiner.shares else None
+        hint = self._hint(alpha)
         bounds: Bounds = "tight" if share == 1 else "certified"
         effort, adversary = share * self.engine.effort, self.examiner.adversary
         witness = adversary.witness(bounds, Interval(alpha), effort=effort, hint=hint)
@@ -150,7 +151,7 @@ class Search:
         return self._rows + self._price_of_row(alpha, rung) * spread
 
     def _price_of_row(self, alpha: float, rung: int) -> float:
-        if not rung or self.examiner.shares:
+        if not rung:
             return BOUNDS[rung].price
         if alpha not in self._crowds:
             problem = self.engine.first
@@ -182,16 +183,13 @@ class Search:
 
     def _refine_until_met(self, alpha: float, rung: int) -> None:
         """Or until it would not be, even if each row that the budget allows fell to its floor."""
-        if self.examiner.shares:
-            self.bound(alpha, rung)
-            return
         loss, is_met, count = self.examiner.loss, self.requirement.is_met_by, FIRST_ROWS
         while not is_met(loss(errors := self.record.errors(alpha))):
             affordable = max(int(self.left / self._price_of_row(alpha, rung)), 0)
             rows = self._open_rows(alpha, rung)[:affordable]
-            at_best = errors.hi.clip(max=np.finfo(float).max)
+            at_best = errors.hi.copy()
             at_best[rows] = self.record.floors(alpha, rung)[rows]
-            if not (rows.size and is_met(loss(IntervalArray(at_best)))):
+            if not (rows.size and is_met(loss.of_floats(at_best))):
                 break
             self._refine(alpha, rung, rows[:count])
             count *= 2
@@ -219,18 +217,63 @@ class Search:
     @property
     def is_cheap(self) -> bool:
         """Whether the budget allows a survey of several α."""
-        return not self.examiner.shares and 100 * self._rows < self.budget
+        return self.has_separate_rows and 100 * self._rows < self.budget
 
     def survey(self, alpha: Interval, bounds: Bounds) -> int:
         """Bound and attack one α as well as a share of the budget allows. Returns the rung."""
         self.bound(alpha.hi)
-        if self.examiner.shares and alpha.hi == 1:
-            self._add_up(1, 0, in_full=True)
+        has_new_hint = self._narrowed_in_full(alpha.hi)
         rungs = range(self.top_rung(bounds) + 1)
         rung = max(r for r in rungs if not r or self.price_of_bound(alpha.hi, r) < self.budget / 8)
-        is_new = all(witness.alpha != alpha.lo for witness in self.record.witnesses)
-        is_new = is_new or (self.examiner.shares and alpha.hi == 1)  # The hint is better now.
+        is_new = has_new_hint or all(found.alpha != alpha.lo for found in self.record.witnesses)
         if alpha.lo and is_new and self.price_of_attack(QUICK) < self.budget / 8:
             self.attack(alpha.lo, QUICK)
         self.bound(alpha.hi, rung)
         return rung
+
+    def _narrowed_in_full(self, alpha: float) -> bool:
+        """Go on where the bound at α stopped as soon as the verdict was plain, if it did."""
+        return False
+
+
+class SharedSearch(Search):
+    """For errors that the rows share. Their own search, in `_bounds/shared`, takes all the rows
+    together and refines what it needs, so here no row is refined or priced by itself."""
+
+    finest, has_separate_rows = SHARED_TOLERANCE, False
+
+    def _add_up(self, alpha: float, rung: int, in_full: bool = False) -> None:
+        proof, goal = self.record.proofs[alpha], None if in_full else self.requirement
+        errors = None if rung else proof.errors
+        total = self.examiner.total(BOUNDS[rung].bounds, alpha, errors, goal)
+        proof.loss &= total.bound
+        proof.hint = total.hint
+        self.spent += total.work * self._scale
+
+    def _climb(self, alpha: float, rung: int) -> None:
+        rungs = self.record.proofs[alpha].rungs
+        if rungs.min() < rung and self.engine.data.fills_hull:
+            rungs[:] = len(BOUNDS) - 1
+            self._add_up(alpha, rung)
+
+    def _refine_until_met(self, alpha: float, rung: int) -> None:
+        self.bound(alpha, rung)
+
+    def _price_of_row(self, alpha: float, rung: int) -> float:
+        return BOUNDS[rung].price
+
+    def _hint(self, alpha: float) -> Floats | None:
+        """The bound at α shows where the shared errors do most harm."""
+        near = min((at for at in self.record.proofs if at >= alpha), default=math.inf)
+        if not near <= alpha * (1 + 1e-9):
+            self.bound(near := alpha)
+        return self.record.proofs[near].hint
+
+    def _narrowed_in_full(self, alpha: float) -> bool:
+        if alpha == 1:  # The tolerances as given, whose bound people read.
+            self._add_up(1, 0, in_full=True)
+        return alpha == 1
+
+
+def new_search(examiner: Examiner, requirement: Requirement) -> Search:
+    return (SharedSearch if examiner.engine.data.shared else Search)(examiner, requirement)

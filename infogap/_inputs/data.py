@@ -33,7 +33,7 @@ class Fold(NamedTuple):
     model: Model
 
 
-class Choices(NamedTuple):
+class Scope(NamedTuple):
     """The user's radii and rows, and the units that go with the model."""
 
     uncertainty: Uncertainty | None
@@ -70,7 +70,7 @@ class Data:
     """On all the training rows: it predicts new rows."""
     folds: list[Fold]
     _fitted: Fitted
-    _choices: Choices
+    _scope: Scope
     loss: Any = None
     """As the user named it; None for the task's usual one."""
 
@@ -110,7 +110,7 @@ class Data:
     @property
     def target_scale(self) -> Interval:
         """The unit of the normalised error."""
-        return self._choices.target_scale
+        return self._scope.target_scale
 
     @property
     def missing(self) -> Missing:
@@ -132,7 +132,7 @@ class Data:
     @property
     def uncertainty(self) -> Uncertainty:
         """The user's, or else the default: one unit in each numeric column and in the target."""
-        return _uncertainty(self._fitted, self._choices)
+        return _uncertainty(self._fitted, self._scope)
 
     @property
     def _errors(self) -> Errors:
@@ -234,12 +234,12 @@ class Data:
         return scaling.scaled(self._fitted.training, self.uncertainty, factors)
 
 
-def _uncertainty(known: Fitted, choices: Choices) -> Uncertainty:
+def _uncertainty(known: Fitted, scope: Scope) -> Uncertainty:
     training = known.training
-    radii = np.where(training.columns.categories, 0, choices.units)
+    radii = np.where(training.columns.categories, 0, scope.units)
     if not training.has_table:
-        return choices.uncertainty or Uncertainty(test_x=radii)
-    return choices.uncertainty or Uncertainty(radii, 0 if training.labels else choices.target_scale)
+        return scope.uncertainty or Uncertainty(test_x=radii)
+    return scope.uncertainty or Uncertainty(radii, 0 if training.labels else scope.target_scale)
 
 
 def _rows_of(table: Uncertain, rows: Indices) -> Uncertain:
@@ -247,12 +247,12 @@ def _rows_of(table: Uncertain, rows: Indices) -> Uncertain:
     return table if np.array_equal(rows, np.arange(len(table))) else table.take(rows)
 
 
-def data_of(known: Fitted, choices: Choices) -> Data:
+def data_of(known: Fitted, scope: Scope) -> Data:
     training = known.training
-    errors = Errors(_uncertainty(known, choices), training)
+    errors = Errors(_uncertainty(known, scope), training)
     train, test, columns = training.tables[0], training.tables[-1], training.columns
     one_table = test is train and errors.treats_all_rows_alike
-    chosen = chosen_rows(choices.rows, test.kept, len(test.values))
+    chosen = chosen_rows(scope.rows, test.kept, len(test.values))
     folds = [Fold(None, np.arange(len(chosen)), known.model)]
     if known.splits is not None:
         chosen, places = scored_rows(chosen, known.splits, len(train.kept))
@@ -291,5 +291,5 @@ def data_of(known: Fitted, choices: Choices) -> Data:
         model=known.model,
         folds=folds,
         _fitted=known,
-        _choices=choices,
+        _scope=scope,
     )

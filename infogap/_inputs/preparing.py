@@ -12,7 +12,7 @@ from interval import Interval
 
 from .._checks import checked_choice
 from ..uncertainty import Uncertainty
-from .data import Choices, Data, data_of
+from .data import Data, Scope, data_of
 from .model.following import Fitted, Request, fitted
 from .model.parts import Parts
 from .model.scaler import Normalize, Scaler
@@ -58,17 +58,17 @@ def prepare(
     tables = [Table.read(*table, labelled) for table in given if table[0] is not None]
     request = Request(tables, X is not None, normalize, treatment, scored, cv, groups)
     known = fitted(model, parts, request, _keeps_training_exact(uncertainty, request))
-    return _data(known, _choices(known, uncertainty, copy.copy(rows)))
+    return _data(known, _scope(known, uncertainty, copy.copy(rows)))
 
 
 def replaced(data: Data, *, model: Any = None, uncertainty: Any = None, rows: Any = None) -> Data:
     """What `prepare` gives for the same tables and folds with another model, radii or rows."""
-    known, choices = data._fitted, data._choices
+    known, scope = data._fitted, data._scope
     if uncertainty is not None:
-        choices = choices._replace(uncertainty=_checked(uncertainty))
+        scope = scope._replace(uncertainty=_checked(uncertainty))
     if rows is not None:
-        choices = choices._replace(rows=copy.copy(rows))
-    exact = _keeps_training_exact(choices.uncertainty, known.request)
+        scope = scope._replace(rows=copy.copy(rows))
+    exact = _keeps_training_exact(scope.uncertainty, known.request)
     if model is None and exact != known.exact:
         model = known.original
     if model is not None:
@@ -76,8 +76,8 @@ def replaced(data: Data, *, model: Any = None, uncertainty: Any = None, rows: An
         if is_classifier(parts.neighbors) != (data.classes is not None):
             raise TypeError("model must be a classifier if and only if the study's is")
         known = fitted(model, parts, known.request, exact)
-        choices = _choices(known, choices.uncertainty, choices.rows)
-    return _data(known, choices)
+        scope = _scope(known, scope.uncertainty, scope.rows)
+    return _data(known, scope)
 
 
 def _checked(uncertainty: object) -> Uncertainty | None:
@@ -97,7 +97,7 @@ def _keeps_training_exact(uncertainty: Uncertainty | None, request: Request) -> 
     return all(map(is_zero, (uncertainty.x, uncertainty.y, uncertainty.wrong_labels)))
 
 
-def _choices(known: Fitted, uncertainty: Uncertainty | None, rows: Any) -> Choices:
+def _scope(known: Fitted, uncertainty: Uncertainty | None, rows: Any) -> Scope:
     training, model, scale = known.training, known.model, Interval(1)
     train, units = training.tables[0], training.scaling.units
     if model.classes is None and training.has_table:
@@ -106,11 +106,11 @@ def _choices(known: Fitted, uncertainty: Uncertainty | None, rows: Any) -> Choic
         y = model.held.y.values
         y = y if model.targets is None else model.targets.inverse(y)
         scale = Scaler.fit(y[:, None], units).exact_scale[0]
-    return Choices(uncertainty, rows, training.units.exact_scale, scale)
+    return Scope(uncertainty, rows, training.units.exact_scale, scale)
 
 
-def _data(known: Fitted, choices: Choices) -> Data:
-    data = data_of(known, choices)
+def _data(known: Fitted, scope: Scope) -> Data:
+    data = data_of(known, scope)
     if known.model.held is not None:
         data = _on_held_rows(data)
     if known.request.scored:

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from interval import Interval, IntervalArray
 from knn.core import Floats
 
+from .._arrays import where
 from .._bounds.certified import Bounds
 from .._bounds.covering import has_image
 from .._bounds.engine import Engine
 from .._bounds.shared import total
+from .._bounds.tasks import tables_of
 from .._inputs.data import Data
 from ..losses import Loss
 from ..uncertainty import Uncertain
@@ -187,11 +189,18 @@ def _with_usable_targets(data: Data, sample: Sample) -> Sample:
 
 def _worst_sample(engine: Engine, loss: Loss, alpha: float, effort: float) -> Sample:
     data = engine.data
-    if not any(map(can_move, (data.X, data.X_test, *engine.first.task.uncertain(data).values()))):
+    if not any(map(can_move, tables_of(data).values())):
         return Sample.at_rest(data)
+    rows = data.X_test
+    if not rows.shape.is_box and (is_range := ~(rows.is_narrow | rows.values.is_empty)).any():
+        # A search knows one shape at a time. So the cells that are ranges are placed first.
+        ranges = engine_of(replace(data, X_test=rows.without_radii()), engine)
+        placed = np.nan_to_num(_worst_sample(ranges, loss, alpha, effort).X_test)
+        rows = replace(rows, values=where(is_range, placed, rows.values))
+        return _worst_sample(engine_of(replace(data, X_test=rows), engine), loss, alpha, effort)
     if loss.by_one_row:  # Only one row counts, so everything may move to suit it.
-        rows = np.argsort(-engine.errors("certified", alpha).hi, kind="stable")
-        found = moves_of(engine, np.sort(rows[: 1 + int(SAMPLED_ROWS * effort)]), alpha, effort)
+        worst = np.argsort(-engine.errors("certified", alpha).hi, kind="stable")
+        found = moves_of(engine, np.sort(worst[: 1 + int(SAMPLED_ROWS * effort)]), alpha, effort)
         return applied(data, alpha, [max(found, key=lambda move: move.error)])
     if _suits_single_rows(engine, alpha, effort):
         return applied(data, alpha, moves_of(engine, None, alpha, effort))

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from interval import IntervalArray
-from knn import KNNRegressor
 from knn.core import Floats, Indices, chunks
+from knn.shortlist import Memory
 
 from .._bounds.ascent import CELLS, TINY, bounded
 from .._bounds.engine import Engine
@@ -132,26 +132,22 @@ class _Ascent:
             self.queries = _Rows(problem, data.X_test, problem.queries, alpha)
         self.tests = np.arange(len(data.X_test)) if self.sources is None else self.sources
         self.side = problem.task.side(alpha, self.sources)
-        fewest = min(len(data.X if fold.train is None else fold.train) for fold in data.folds)
+        fewest, leaves_one_out = engine.folds.fewest_rows
         k, is_large = problem.k, len(self.tests) > MANY_ROWS
         spare = min(k + 2, SPARE_ROWS) if is_large else k + SPARE_ROWS
-        self.width = min(k + spare, fewest - (data.own is not None))
+        self.width = min(k + spare, fewest - leaves_one_out)
 
     def _list(self, X: Floats, queries: Floats, lists: Indices) -> None:
         """Fill `lists` with each query's nearest rows as they now lie, and some to spare."""
-        own = self.data.own
-        count = self.width + (own is not None)
-        search = KNNRegressor(count, metric=self.problem.metric, n_jobs=self.n_jobs)
-        for fold in self.data.folds:
-            train = np.arange(len(X)) if fold.train is None else fold.train
-            search.fit(X[train], np.zeros(len(train)))
-            for some in chunks(len(fold.tests), CELLS // count):
-                tests = fold.tests[some]
-                rows = train[search.kneighbors(queries[tests], return_distance=False)]
-                if own is not None:
-                    own_last = np.argsort(rows == own[tests, None], kind="stable")
-                    rows = np.take_along_axis(rows, own_last, 1)
-                lists[tests] = rows[:, : self.width]
+        for train, every_test, _ in self.data.folds:
+            train = np.arange(len(X)) if train is None else train
+            memory = Memory(X[train], self.problem.metric, "auto")
+            for some in chunks(len(every_test), CELLS // self.width):
+                tests = every_test[some]
+                own = None if self.data.own is None else self.data.own[tests]
+                lists[tests] = train[
+                    memory.nearest_rows(queries[tests], self.width, own, self.n_jobs)
+                ]
 
     def _scored(self, layout: Layout) -> tuple[float, _Offsets]:
         """The loss of the real rule once the targets suit the fresh lists, and the state."""

@@ -8,12 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from interval import IntervalArray
 from knn.core import Floats
 
+from .._arrays import or_empty
 from .._bounds.covering import has_image, parts
 from .._bounds.engine import Engine
-from .._inputs.model.steps import or_empty
 from ..losses import Loss
 from ..uncertainty.shared import Shared
 
@@ -42,7 +41,7 @@ def worst_choice(engine: Engine, loss: Loss, shared: Shared, alpha: float, start
             if (at := np.flatnonzero(usable)).size:
                 found = engine.errors("nominal", 0, rows=rows[at], queries=queries.take(at))
                 np.maximum.at(errors, rows[at], np.nan_to_num(found.mid))
-            scores[key] = float(loss(IntervalArray(errors)).mid)
+            scores[key] = float(loss.of_floats(errors).mid)
         return scores[key]
 
     def best_of(points: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._bounds.tasks import kind_of_task
+from .._bounds.tasks import tables_of
 from .._inputs.data import Data
 from ..uncertainty import Uncertain
 from .placing import can_move
@@ -14,7 +14,7 @@ class Draws:
 
     def __init__(self, data: Data, alpha: float) -> None:
         self.data, self.alpha, self.at_rest = data, alpha, Sample.at_rest(data)
-        tables = {"X": data.X, "X_test": data.X_test} | kind_of_task(data).uncertain(data)
+        tables = tables_of(data)
         if data.one_table:
             tables = {name: table for name, table in tables.items() if "test" not in name}
         self.moving: dict[str, Uncertain] = {n: t for n, t in tables.items() if can_move(t)}

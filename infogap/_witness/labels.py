@@ -55,7 +55,8 @@ class Ballots:
             X = model.row_features.transform(data.X.centres)
             queries = model.features.transform(data.X_test.centres[places])
             gaps = queries.T[..., None] - X.T[:, self.rows[places]]
-            distances = engine.folds[fold].metric.length(gaps)
+            metric = engine.folds[fold].metric
+            distances = metric.distance(metric.length(gaps))
             self.votes[places] = k * mean_weights(distances, self.votes[places], k, problem.weights)
         classes = np.arange(self.task.classes)
         self.is_wrong = self.task.loss.is_wrong(classes, self.truth[:, None])
@@ -128,7 +129,10 @@ class Ballots:
                 cluster = rng.permutation(self.rows[row])[:count]
                 back = changed[count - len(cluster) :]
                 tried[back] = self.given[back]
-                tried[cluster] = rivals[row]
+                # The strongest rival is not always the one that harms most other rows too.
+                others = np.flatnonzero(self.is_wrong[row])
+                is_first = turn < 2 * len(clusters) or not others.size
+                tried[cluster] = rivals[row] if is_first else rng.choice(others)
                 back = self.by_harm(tried)[-rng.integers(1, 3) :]
             else:
                 back = changed[: rng.integers(1, TAKEN_BACK + 1)]
@@ -151,16 +155,12 @@ def changes_for_each_row(
     """For each of the test `rows` in which `count` changed labels let another class win or tie, on
     the given inputs: the training rows to change, and that class."""
     for batch in engine.batches("tight", rows) if count else ():
-        assert batch.fold is not None
-        assert batch.tests is not None
         problem, train = engine.folds[batch.fold], engine.data.folds[batch.fold].train
         task, k, weights = problem.task, problem.k, problem.weights
         assert isinstance(task, Classification)
         for case in listing.cases(problem, batch.tests, 0, k):
-            boxes, each = case.distances, np.arange(len(case.tests))
-            distances = OrderedDistances(
-                boxes.queries.mid, boxes.rows.mid, boxes.metric, boxes.unit
-            )
+            distances, each = case.at_centres().distances, np.arange(len(case.tests))
+            assert isinstance(distances, OrderedDistances)
             labels, truth = task.y[case.rows], task.truth[case.tests]
             shares = vote_shares(distances, labels, task.classes, k, weights)
             shares[truth, each] = -1

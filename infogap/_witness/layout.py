@@ -56,6 +56,7 @@ class Layout:
         """Each listed row's weight in its query's mean."""
         problem, weights = self.problem, np.empty(self.rows.shape)
         for block in self:
-            distances, members = block.distances * problem.index.unit, block.members(smooth)
+            distances = problem.metric.distance(block.distances * problem.index.unit)
+            members = block.members(smooth)
             weights[block.some] = mean_weights(distances, members, problem.k, problem.weights)
         return weights

@@ -19,7 +19,7 @@ from .._bounds.problem import Folds
 from .._inputs.data import Data
 from . import one_row
 from .labels import changes_for_each_row
-from .one_row import Move, Verdict
+from .one_row import Move, Stability
 from .witness import Sample
 
 
@@ -31,7 +31,7 @@ class Attack(NamedTuple):
     """Where the unknowns of the shared errors lie."""
     labels: tuple[Indices, int] | None = None
     """The training rows whose labels change, and the code that they get."""
-    verdict: Verdict = "unknown"
+    verdict: Stability = "unknown"
 
 
 def engine_of(data: Data, like: Engine) -> Engine:
@@ -42,9 +42,7 @@ def engine_of(data: Data, like: Engine) -> Engine:
 
 def moves_of(engine: Engine, rows: Indices | None, alpha: float, effort: float) -> list[Move]:
     """The worst move for each of the test `rows`, or for each of all."""
-    batches = engine.batches("tight", rows)
-    sizes = [len(batch.places) for batch in batches]
-    return [move for found in engine.map(_worst, batches, sizes, alpha, effort) for move in found]
+    return engine.gathered(_worst, engine.batches("tight", rows), alpha, effort)
 
 
 def applied(data: Data, alpha: float, found: list[Move]) -> Sample:
@@ -71,8 +69,6 @@ def _in_study(folds: Folds, fold: int, move: Move) -> Move:
 
 
 def _worst(folds: Folds, batch: Batch, alpha: float, effort: float) -> list[Move]:
-    assert batch.fold is not None
-    assert batch.tests is not None
     found = one_row.worst_moves(folds[batch.fold], batch.tests, alpha, effort)
     return [_in_study(folds, batch.fold, move) for move in found]
 
@@ -122,9 +118,7 @@ def verdicts_of(
     """For the test rows in `batches`, whether their label can change, and what changes it."""
     effort = engine.effort if bounds == "tight" else None
     if engine.data.fills_hull:
-        sizes = [len(batch.places) for batch in batches]
-        judged = engine.map(_judged, batches, sizes, alpha, effort)
-        return {test: attack for found in judged for test, attack in found.items()}
+        return dict(engine.gathered(_judged, batches, alpha, effort))
     # Take each row's answer on the given data for its truth. Then any error is a change.
     data, attacks = engine.data, dict[int, Attack]()
     assert data.labels is not None
@@ -144,11 +138,11 @@ def verdicts_of(
     return attacks
 
 
-def _judged(folds: Folds, batch: Batch, alpha: Interval, effort: float | None) -> dict[int, Attack]:
-    assert batch.fold is not None
-    assert batch.tests is not None
-    attacks = {}
+def _judged(
+    folds: Folds, batch: Batch, alpha: Interval, effort: float | None
+) -> list[tuple[int, Attack]]:
+    attacks = []
     for test, verdict, move in one_row.verdicts(folds[batch.fold], batch.tests, alpha, effort):
         attack = _within_hull(folds.data, alpha.lo, move and _in_study(folds, batch.fold, move))
-        attacks[int(folds.tests[batch.fold][test])] = attack._replace(verdict=verdict)
+        attacks.append((int(folds.tests[batch.fold][test]), attack._replace(verdict=verdict)))
     return attacks

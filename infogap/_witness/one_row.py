@@ -32,7 +32,7 @@ each query. A k below 5 saves nothing more."""
 CANDIDATE_CELLS = 2e6
 """Tuned: however many are within reach, a table with no more coordinates of them is searched."""
 
-Verdict = Literal["stable", "unstable", "unknown"]
+Stability = Literal["stable", "unstable", "unknown"]
 
 
 class Move(NamedTuple):
@@ -142,7 +142,7 @@ def worst_moves(problem: Problem, tests: Indices, alpha: float, effort: float) -
 
 def verdicts(
     problem: Problem, tests: Indices, alpha: Interval, effort: float | None
-) -> Iterator[tuple[int, Verdict, Move | None]]:
+) -> Iterator[tuple[int, Stability, Move | None]]:
     """For each test row of a classifier, its verdict and the move that shows it to be unstable.
 
     A row is stable by tight bounds, or by certified ones if there is no `effort`.

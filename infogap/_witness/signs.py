@@ -12,8 +12,8 @@ import numpy as np
 
 from knn.core import Floats
 
+from .._arrays import where
 from .._bounds.tasks import kind_of_task
-from .._checks import where
 from .._inputs.data import Data
 from .._inputs.errors.limits import OPEN
 from ..uncertainty import Ends, Uncertain

@@ -1,6 +1,5 @@
 """Real data within the radii, and what the user's model scores on them."""
 
-import sys
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -8,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from interval import Interval, IntervalArray, midrad
+from interval import Interval, midrad
 from knn.core import Floats
 
 from .. import equations
 from .._bounds.engine import Engine
 from .._bounds.problem import Folds
-from .._bounds.tasks import kind_of_task
+from .._bounds.tasks import kind_of_task, tables_of
 from .._inputs.data import Data
 from ..losses import Loss
 from ..uncertainty import Uncertain
@@ -120,13 +119,12 @@ def score(
     X, y, X_test, y_test = sample
     if data.one_table:
         X_test, y_test = X[data.sources], y[data.sources]
-    task, answers = engine.first.task, []
+    answers = []
     for train, tests, model in data.folds:
         rows = slice(None) if train is None else train
         answers.append(model.replay(X[rows], y[rows], X_test[tests], data.own))
-    order = np.argsort(np.concatenate(engine.folds.tests))
-    errors = task.crisp_errors(np.concatenate(answers)[order], y_test)
-    total = loss(IntervalArray(errors.clip(max=sys.float_info.max)))
+    errors = loss.crisp_errors(engine.folds.joined(answers), y_test)
+    total = loss.of_floats(errors)
     quality = equations.quality(total / loss.unit).mid
 
     fixed = fixed_at(data, Sample(X, y, X_test, y_test))
@@ -139,7 +137,7 @@ def score(
 
 def fixed_at(data: Data, sample: Sample) -> Data:
     """The study of that one sample. It has no errors left, but for the rounding of its values."""
-    tables = {"X": data.X, "X_test": data.X_test} | kind_of_task(data).uncertain(data)
+    tables = tables_of(data)
     fixed: Any = {name: _fixed(table, getattr(sample, name)) for name, table in tables.items()}
     return replace(data.relabelled(sample.y) if data.wrong_labels else data, **fixed)
 

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from subprocess import list2cmdline
@@ -51,7 +51,7 @@ def options(**values: object) -> str:
 
 def words_of(value: object) -> list[str]:
     """A value as the command takes it: a list is several words, and a dict is NAME=VALUE."""
-    if isinstance(value, Mapping):
+    if hasattr(value, "items"):  # A mapping, or a pandas Series.
         pairs = ((name, word) for name, each in value.items() for word in words_of(each))
         return [word if name == "" else f"{name}={word}" for name, word in pairs]
     return list(map(str, value if isinstance(value, list | tuple | set) else [value]))

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from .._views.display import Grid
 from .._witness.witness import Witness
-from ..results import Curve, Risk, RobustK
+from ..results import Curve, Risk, RobustK, Verdict
 from ..study import Study
 from .questions.advice import Advice, advice_on
 from .questions.answer import Answer
@@ -45,7 +45,7 @@ class Analysis:
         self._answer, self._found, self._inputs = answer, Diagnosis(answer), inputs
         self._ladder = Ladder(answer)
         self._opening, self._details = Opening(self._ladder), Details(self._found)
-        self.verdict: Literal["holds", "fails", "undecided"] | None = self._ladder.verdict
+        self.verdict: Verdict | None = self._ladder.verdict
         self.k: int = answer.experiment.k
         self.study: Study = answer.study
 

@@ -52,6 +52,7 @@ _FORM_OF_TYPE: dict[object, dict[str, Any]] = {
     bool: {"action": "store_true"},
     int: {"type": int, "metavar": "N"},
     int | None: {"type": int, "metavar": "N"},
+    float: {"type": float, "metavar": "X"},
     Number | None: {"metavar": "X"},
     Source | None: {"metavar": "FILE"},
     Model: {"metavar": "FILE"},

@@ -26,6 +26,7 @@ from .rows import Coded as Coded
 from .rows import Ends as Ends
 from .rows import Levels as Levels
 from .rows import Uncertain as Uncertain
+from .rows import one_nan as one_nan
 
 Radii: TypeAlias = (
     ArrayLike | Real | Decimal | Interval | IntervalArray | Sequence[Any] | Mapping[Any, Any]

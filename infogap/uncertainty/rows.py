@@ -10,7 +10,7 @@ import numpy as np
 from interval import Interval, IntervalArray
 from knn.core import Floats, Indices, Mask
 
-from .._checks import where
+from .._arrays import where
 from .shapes import BOX, Shape
 
 if TYPE_CHECKING:
@@ -24,6 +24,12 @@ LONGEST_MOVE = math.ldexp(1, 990)
 
 NARROW = 2.0**-46
 """An interval within this share of its column's size only encloses the rounding of one number."""
+
+
+def one_nan(label: Hashable) -> Hashable:
+    """The label, or for any NaN the object `np.nan`. No two NaN are equal, so a set or a dict
+    finds one only by its identity."""
+    return np.nan if isinstance(label, float | np.floating) and np.isnan(label) else label
 
 
 class Ends(NamedTuple):

@@ -10,9 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn.core import Floats, Mask
-
-EPSILON = sys.float_info.epsilon
+from knn.core import EPSILON, Floats, Mask
 
 
 class Shape(ABC):

@@ -19,7 +19,7 @@ import numpy as np
 from interval import Interval, IntervalArray
 from knn.core import Floats, Indices, Mask
 
-from .._checks import side_by_side, where
+from .._arrays import side_by_side, where
 from .rows import Ends, Uncertain
 from .shapes import BOX
 

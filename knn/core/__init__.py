@@ -6,7 +6,7 @@ This is the lowest layer of `knn`. The names below are the part of it that `info
 from .chunks import chunks
 from .conversion import LARGEST, as_numbers, is_missing, is_nan
 from .distances import Distances, OrderedDistances
-from .kinds import Floats, Indices, Mask, ends, exactly
+from .kinds import EPSILON, Floats, Indices, Mask, ends, exactly
 from .labels import as_labels, checked_labels, codes_of, encoded
 from .metric import Metric
 from .metric_names import metric_named
@@ -21,10 +21,11 @@ from .validation import (
     checked_ks,
     names_of,
 )
-from .votes import Votes, errors_of, possible_winners, vote_shares
+from .votes import Votes, possible_winners, vote_shares
 from .weights import Weights, damping_of
 
 __all__ = [
+    "EPSILON",
     "LARGEST",
     "METRICS",
     "Distances",
@@ -49,7 +50,6 @@ __all__ = [
     "damping_of",
     "encoded",
     "ends",
-    "errors_of",
     "exactly",
     "is_missing",
     "is_nan",

@@ -90,6 +90,13 @@ class Index:
         """That of the narrowest rows, which is usually the only one."""
         return self.searches[0]
 
+    def check_exact(self) -> None:
+        if not self.search.exact:
+            raise ValueError(
+                "search must be exact on interval data, or nothing is guaranteed. If yours never "
+                "misses a row, say so with `exact = True` in its class"
+            )
+
     def growing(self, rates: Floats) -> "Index":
         """The same rows at other rates. The searches are shared, unless cells have their own."""
         rows = self.rows.growing(rates)

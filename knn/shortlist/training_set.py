@@ -69,11 +69,7 @@ class Memory:
         """The index for answers in the arithmetic of `like`. For intervals no rows are merged."""
         if not is_interval(like):
             return self.index
-        if not self.index.search.exact:
-            raise ValueError(
-                "search must be exact on interval data, or nothing is guaranteed. If yours never "
-                "misses a row, say so with `exact = True` in its class"
-            )
+        self.index.check_exact()
         if is_interval(self.X) or (self.groups is None and self._searched is self.metric):
             return self.index
         if self._for_boxes is None:
@@ -113,6 +109,13 @@ class Memory:
         first = np.argsort(ranks.reshape(len(rows), -1), axis=1)[:, : near.k]
         chosen = np.take_along_axis(rows.reshape(len(rows), -1), first, axis=1)
         return chosen, first // rows.shape[2]
+
+    def nearest_rows(
+        self, queries: Any, k: int, own: Indices | None = None, n_jobs: int | None = None
+    ) -> Indices:
+        """The k nearest rows of each crisp query but for its `own`, (m, k), nearest first."""
+        found = self.visit(queries, k, lambda near: self.nearest(near)[0].T, own=own, n_jobs=n_jobs)
+        return assemble(found).T
 
     def visit(
         self,

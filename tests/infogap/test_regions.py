@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from infogap import Uncertainty
@@ -57,6 +58,23 @@ def test_the_width_of_the_band(options, half_width):
     points, colours = (table[50 * 101 : 51 * 101] for table in pixels_of(ax))
     pixel = points[1, 0] - points[0, 0]
     assert abs(points[is_grey(colours), 0] - 5).max() == pytest.approx(half_width, abs=pixel / 2)
+
+
+def test_the_colours_are_those_of_the_users_own_threshold():
+    model = FixedThresholdClassifier(KNeighborsClassifier(5), threshold=0.15)
+    rows, labels = X / [1000, 1], y % 2
+    points, colours = pixels_of(decision_regions(model, rows, labels, 0, resolution=40))
+    decided = ~is_grey(colours)
+    assert decided.mean() > 0.7
+    assert_same_partition(colours[decided], model.fit(rows, labels).predict(points)[decided])
+
+
+@pytest.mark.parametrize(("wrong", "is_open"), [(0, False), (1, False), (2, True)])
+def test_wrong_labels_leave_a_region_open(wrong, is_open):
+    rows, labels = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]], list("aaabbb")
+    errors = Uncertainty(wrong_labels=wrong)
+    ax = decision_regions(KNNClassifier(3), rows, labels, 1, uncertainty=errors, resolution=20)
+    assert is_grey(pixels_of(ax)[1])[0] == is_open
 
 
 def test_bad_input_is_named():

@@ -40,8 +40,7 @@ class Counted(Certified):
             batches = [
                 b._replace(queries=queries.take(b.places)) for b in engine.batches("certified")
             ]
-            sizes, asked = [len(batch.places) for batch in batches], (self.alpha, self.k, count)
-            found = [f for some in engine.map(_contests, batches, sizes, *asked) for f in some]
+            found = engine.gathered(_contests, batches, self.alpha, self.k, count)
             for places, narrower, _ in found:
                 errors[i, places] &= narrower
             needs = Needs.joined([needs for *_, needs in found])
@@ -87,7 +86,6 @@ def _contests(
     folds: Folds, batch: Batch, alpha: float, k: int, count: int
 ) -> list[tuple[Indices, IntervalArray, Needs]]:
     """For some test rows at a time: their places, errors and needs, numbered as in the study."""
-    assert batch.fold is not None
     assert batch.queries is not None
     problem, found = folds[batch.fold].asked(batch.queries, batch.tests), []
     task, train = problem.task, folds.data.folds[batch.fold].train

@@ -14,7 +14,7 @@ import numpy as np
 from interval import IntervalArray
 from knn.core import Indices
 
-from ..._checks import where
+from ..._arrays import where
 from ...uncertainty import Uncertain
 from ..certified import Bounds
 

@@ -6,7 +6,7 @@ remember that all of a row's distances move together, so they are also far tight
 """
 
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from interval import IntervalArray
 from knn.core import METRICS, Distances, Floats, Indices, Mask, chunks
 from knn.shortlist import BLOCK_CELLS, alike
 
-from ..._checks import where
+from ..._arrays import where
 from ...losses import Loss
 from ...uncertainty import Uncertain
 from ...uncertainty.shared import Drift, Shared
@@ -101,8 +101,6 @@ class Ranked(Certified):
         if not _is_straight(shared, alpha):
             return None
         for batch in engine.batches("tight"):
-            assert batch.fold is not None
-            assert batch.tests is not None
             problem = engine.folds[batch.fold]
             if not _is_linear(problem, k):
                 return None
@@ -131,15 +129,14 @@ class Ranked(Certified):
 
     def narrow(self, errors: IntervalArray, parts: IntervalArray, wanted: Mask) -> None:
         for problem, case, places, near, far in self.blocks:
-            whole = IntervalArray(-np.ones((len(parts), len(near.slopes) - parts.shape[1])), 1)
-            offsets: Any = np.hstack([parts, whole])
             pairs = case.rows.shape[1] ** 2
             rows = np.flatnonzero(wanted[:, places].any(axis=0))
             if not rows.size:
                 continue
-            cuts = (rows[s] for s in chunks(len(rows), BLOCK_CELLS // (pairs * max(offsets.shape))))
+            size = BLOCK_CELLS // (pairs * max(len(parts), len(near.slopes)))
+            cuts, noise = (rows[s] for s in chunks(len(rows), size)), self.shared.own.shape
             ranks = np.concatenate(
-                [_ranks(far.at(c).below_on(near.at(c), offsets), case.k) for c in cuts]
+                [_ranks(far.at(c).below_on(near.at(c), parts, noise), case.k) for c in cuts]
             )
             at, which = np.nonzero(wanted[:, places[rows]].T)
             errors[which, places[rows[at]]] &= _errors(problem, case, rows[at], ranks[at, which])
@@ -185,8 +182,9 @@ def _regions(problem: Problem, case: Case) -> Regions:
     own, boxes = hull.shared.own, hull.at(case.alpha)
     centres, slopes = problem.model.features.linearised(boxes)
     is_number = own.is_number & ~boxes.is_empty
-    centres += where(is_number, own.values - np.nan_to_num(boxes.mid), 0) @ slopes
-    noise = np.broadcast_to((own.radii * case.alpha).hi, is_number.shape) * is_number
+    moves = own.moves.outer * case.alpha  # An uneven radius is an even one about its middle.
+    centres += where(is_number, own.values + moves.mid - np.nan_to_num(boxes.mid), 0) @ slopes
+    noise = moves.rad * is_number
     radii, matrices = [], []
     for drift in hull.shared.kinds:
         assert isinstance(drift, Drift)

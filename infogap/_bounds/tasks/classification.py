@@ -1,9 +1,8 @@
 """Classification. The answers say whether each class may win or tie, (classes, m)."""
 
 import math
-import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 
 from interval import Interval, IntervalArray
 from knn.core import (
+    EPSILON,
     Distances,
     Floats,
     Indices,
     Mask,
-    OrderedDistances,
     Votes,
     Weights,
     codes_of,
@@ -118,9 +117,7 @@ class Classification(Task):
 
         The leader is the class that wins with everything at its centre. Any would be sound.
         """
-        boxes = case.distances
-        centres = OrderedDistances(boxes.queries.mid, boxes.rows.mid, boxes.metric, boxes.unit)
-        leaders = (answers * (1 + self.answers(replace(case, distances=centres)))).argmax(axis=0)
+        leaders = (answers * (1 + self.answers(case.at_centres()))).argmax(axis=0)
         rivals, rows = np.nonzero(answers & (np.arange(self.classes)[:, None] != leaders))
         leaders = leaders[rows]
 
@@ -155,7 +152,7 @@ def _rounding(k: int, weights: Weights) -> Interval:
     With equal weights that is one division, which keeps within any floats around the exact result.
     Otherwise each of the two sums has k positive weights, and a weight takes at most six roundings.
     """
-    error = 0 if weights == "uniform" else (2 * k + 16) * sys.float_info.epsilon
+    error = 0 if weights == "uniform" else (2 * k + 16) * EPSILON
     return 1 + Interval(-error, error)
 
 

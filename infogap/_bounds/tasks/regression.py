@@ -131,7 +131,8 @@ class TargetSide:
         means = np.nan_to_num(np.concatenate(sums))
         shown = means if self.task.transform is None else self.task.shown(IntervalArray(means)).mid
         truth = np.nan_to_num(self.truth[0] + self.own * self.truth[1])
-        return np.nan_to_num(shown - truth), np.nan_to_num(self.task.crisp_errors(shown, truth))
+        errors = self.task.loss.crisp_errors(shown, truth)
+        return np.nan_to_num(shown - truth), np.nan_to_num(errors)
 
     def errors(self, rows: Indices, weights: Floats) -> Floats:
         return self._misses(rows, weights)[1]

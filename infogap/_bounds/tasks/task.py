@@ -140,10 +140,6 @@ class Task(ABC):
         """The model's answers in floats, from the neighbours' `averaged` values and their weights,
         (..., k), which add up to 1; and whether each is clear of a tie."""
 
-    def crisp_errors(self, answers: Any, truths: Any) -> Floats:
-        """The errors of what a model really answers, with all the test rows along the last axis."""
-        return self.loss.crisp_errors(answers, truths)
-
     def is_open(self, answers: Any) -> Mask:
         """Whether each test row's answers could be narrower."""
         return np.ones(answers.shape[-1], bool)

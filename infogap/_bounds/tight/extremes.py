@@ -99,7 +99,8 @@ class Extremes:
     def _mean(self, which: Indices, distances: Floats, chosen: Indices) -> Floats:
         case, values = self.case, self.values[which[:, None], chosen]
         lengths = np.take_along_axis(distances, chosen, 1) * case.distances.unit
-        return (mean_weights(lengths, np.ones(chosen.shape), case.k, case.weights) * values).sum(1)
+        distances, members = case.distances.metric.distance(lengths), np.ones(chosen.shape)
+        return (mean_weights(distances, members, case.k, case.weights) * values).sum(1)
 
     def offer(self, which: Indices, points: Floats) -> None:
         """Keep each of `points` that is the best yet for its goal. Goals may repeat."""

@@ -41,19 +41,19 @@ class Lines(NamedTuple):
         """
         return self.heights - other.heights + self.shape.extent(self.slopes - other.slopes) < 0
 
-    def below_on(self, other: "Lines", parts: IntervalArray) -> Mask:
-        """As `always_below`, for each pair of a query's lines, on each of the `parts`, (p, r).
-
-        The result is (m, p, w, w).
-        """
-        (r, m, w), centres = self.slopes.shape, parts.mid
+    def below_on(self, other: "Lines", parts: IntervalArray, rest: Shape) -> Mask:
+        """As `always_below`, for each pair of a query's lines, (m, p, w, w). The first c offsets
+        lie in each of the `parts`, (p, c), and the others in the shape `rest`."""
+        (_, m, w), c = self.slopes.shape, parts.shape[1]
         mine, theirs = (
-            lines.heights[:, None] + centres @ lines.slopes.swapaxes(0, 1)
+            lines.heights[:, None] + parts.mid @ lines.slopes[:c].swapaxes(0, 1)
             for lines in (self, other)
         )
-        spreads = abs(self.slopes[..., None] - other.slopes[:, :, None]).reshape(r, m, -1)
-        highest = (parts.rad @ spreads.swapaxes(0, 1)).reshape(m, -1, w, w)
+        gaps = self.slopes[..., None] - other.slopes[:, :, None]
+        highest = (parts.rad @ abs(gaps[:c]).reshape(c, m, -1).swapaxes(0, 1)).reshape(m, -1, w, w)
         highest += mine[..., None]
+        if len(gaps) > c:
+            highest += rest.extent(gaps[c:])[:, None]
         return highest < theirs[:, :, None]
 
 

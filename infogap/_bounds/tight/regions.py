@@ -8,7 +8,7 @@ import numpy as np
 from interval import IntervalArray
 from knn.core import Floats, Indices
 
-from ..._checks import where
+from ..._arrays import times, where
 from ...uncertainty import Uncertain
 from ...uncertainty.shapes import BOX, Shape
 from ..problem import Problem
@@ -67,7 +67,7 @@ class Regions:
             return replace(regions, shape=rows.shape)
         centres, matrix = features.linearised(boxes)
         shifts = where(is_number, start - np.nan_to_num(boxes.mid), 0)
-        return cls(centres + _times(shifts, matrix), radii, matrix, shape=rows.shape)
+        return cls(centres + times(shifts, matrix), radii, matrix, shape=rows.shape)
 
     @classmethod
     def of_queries(cls, problem: Problem, tests: Indices, alpha: float) -> "Regions":
@@ -105,7 +105,7 @@ class Regions:
         shifts = offsets * self.radii
         if self.matrix is None:
             return self.in_columns(shifts, self.centres.shape[1])
-        return _times(shifts, self.matrix)
+        return times(shifts, self.matrix)
 
     def enclose(self, parts: IntervalArray) -> IntervalArray:
         """The boxes around the points whose offsets lie in `parts`."""
@@ -155,11 +155,6 @@ class Regions:
     def pull_back(self, gradients: Floats) -> Floats:
         """As `slopes`, for one gradient for each row: from (m, f) to (m, r)."""
         return self.slopes(gradients.T[..., None])[..., 0].T
-
-
-def _times(rows: Any, matrix: Floats) -> Any:
-    """Each of the `rows` times the one matrix, or its own."""
-    return rows @ matrix if matrix.ndim == 2 else (rows[:, None] @ matrix)[:, 0]
 
 
 def is_slanted(problem: Problem) -> bool:

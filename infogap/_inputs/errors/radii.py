@@ -9,13 +9,15 @@ import numpy as np
 from interval import Interval, IntervalArray
 from knn.core import Mask
 
-from ..._checks import checked_radii, side_by_side, where
+from ..._arrays import side_by_side, where
+from ..._checks import checked_radii
 from ...uncertainty import Ends, Uncertain
 from ..tables.columns import Columns
 from ..tables.table import Table
 from .sizes import Size, Sum
 
 ANY = "any"
+"""The radius of a category that may take any of its values."""
 
 
 def is_any(radius: object) -> bool:

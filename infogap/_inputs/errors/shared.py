@@ -7,7 +7,8 @@ import numpy as np
 
 from interval import Interval, IntervalArray
 
-from ..._checks import checked_count, side_by_side, where
+from ..._arrays import side_by_side, where
+from ..._checks import checked_count
 from ...uncertainty import Ends, Uncertain, Uncertainty
 from ...uncertainty.shared import Drift, Failed, Kind, Shared
 from ..model.features import Features

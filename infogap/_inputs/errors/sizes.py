@@ -41,10 +41,15 @@ class Sum:
     terms: tuple[Term, ...]
 
     @cached_property
-    def share(self) -> Interval:
+    def percent(self) -> Interval:
         """Of the reading."""
-        percents = (term.number for term in self.terms if term.is_percent and term.scale is None)
-        return _total([percent / 100 for percent in percents])
+        return _total(
+            [term.number for term in self.terms if term.is_percent and term.scale is None]
+        )
+
+    @cached_property
+    def share(self) -> Interval:
+        return self.percent / 100
 
     @cached_property
     def amount(self) -> Any:

@@ -10,7 +10,8 @@ import numpy as np
 from interval import Interval, IntervalArray
 from knn.core import Floats, Indices, Mask, chunks
 
-from ..._checks import quietly_and_here, where
+from ..._arrays import or_empty, times, where
+from ..._quiet import quietly_and_here
 from ...uncertainty import Coded, Uncertain
 from ..tables.columns import Columns
 from ..tables.reading import Form
@@ -28,9 +29,7 @@ from .steps import (
     dense,
     every_step,
     integers_among,
-    or_empty,
     through,
-    times,
 )
 
 BLOCK = 2**20

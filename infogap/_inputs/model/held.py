@@ -16,7 +16,7 @@ from sklearn.base import clone, is_classifier
 from interval import IntervalArray
 from knn.core import Indices, as_numbers, encoded
 
-from ..._checks import quietly_and_here
+from ..._quiet import quietly_and_here
 from ...uncertainty import Levels, Uncertain
 from ..tables.columns import Columns
 from ..tables.reading import read_inputs

@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 from interval import IntervalArray
 from knn.core import Floats, Indices, encoded
 
-from ..._checks import quietly_and_here
+from ..._quiet import quietly_and_here
 from ..tables.reading import read_inputs
 from ..tables.table import Table, settled
 from .features import Features, TargetMap

@@ -26,7 +26,7 @@ from interval import IntervalArray
 from knn import KNNClassifier, KNNRegressor
 from knn.core import METRICS, Floats, Indices, Metric, metric_named
 
-from ..._checks import check_not_overridden
+from .overrides import check_not_overridden
 from .sphere import ON_A_SPHERE, Sphere
 from .steps import BINARY64, LIBRARY_ROUNDINGS, Cells, relative_error
 

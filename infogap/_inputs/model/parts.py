@@ -19,9 +19,10 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from sklearn.utils import get_tags
 
-from ..._checks import check_not_overridden, quietly
+from ..._quiet import quietly_and_here
 from .features import run
 from .neighbors import is_fitted, rule_of
+from .overrides import check_not_overridden
 from .steps import dense, every_step
 
 Role = Literal["inputs", "targets", "sampler", "threshold"]
@@ -260,7 +261,7 @@ def _fitted_repeatably(step: Any, method: str, rows: Any, y: Any) -> tuple[Any, 
 
     def fit() -> tuple[Any, Any]:
         fresh = clone(step) if method == "fit_resample" else _to_fit(step)
-        with quietly():
+        with quietly_and_here():
             return fresh, getattr(fresh, method)(copy.copy(rows) if may_draw else rows, y)
 
     def table(result: Any) -> Any:

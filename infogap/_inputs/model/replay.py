@@ -14,7 +14,8 @@ from scipy.sparse import issparse
 from interval import Interval, IntervalArray
 from knn.core import Floats, Indices, chunks, codes_of
 
-from ..._checks import quietly_and_here, where
+from ..._arrays import where
+from ..._quiet import quietly_and_here
 from ...uncertainty import Uncertain
 from ..tables.reading import Form
 from .features import BLOCK, Features

@@ -8,7 +8,7 @@ import numpy as np
 from interval import Interval, IntervalArray
 from knn.core import Floats, Indices, Mask, as_numbers, exactly
 
-from ..._checks import where
+from ..._arrays import where
 from ..tables.reading import Decimals, Sheet
 from .steps import BINARY64, Cells, standardised
 

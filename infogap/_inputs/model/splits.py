@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import LeaveOneGroupOut, PredefinedSplit, check_cv
 
-from knn.core import Indices
+from knn.core import Indices, encoded
 
 MOST_FOLDS = 20_000
 MOST_ROWS = 2 * 10**8
@@ -70,6 +70,16 @@ def chosen_rows(rows: Any, kept: Indices, n: int) -> Indices:
     if not chosen.size:
         raise ValueError("rows names no row that is left to score")
     return chosen
+
+
+def seeded_sample(count: int, size: int, labels: Any = None, seed: int = 0) -> Indices:
+    """The places of `size` out of `count` rows, and of one for each of the `labels` that those
+    lack, since a loss may be about a rare class."""
+    order = np.random.default_rng(seed).permutation(count)
+    if labels is None:
+        return np.sort(order[:size])
+    firsts = np.unique(encoded(labels, "y")[1][order], return_index=True)[1]
+    return np.union1d(order[:size], order[firsts])
 
 
 def scored_rows(chosen: Indices, splits: list[Split], size: int) -> tuple[Indices, list[Indices]]:

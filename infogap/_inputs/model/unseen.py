@@ -9,7 +9,6 @@ from sklearn.preprocessing import TargetEncoder
 
 from knn.core import Floats, Indices
 
-from ..._checks import quietly
 from .neighbors import is_fitted
 from .parts import Parts
 from .steps import dense
@@ -64,7 +63,7 @@ def check_unseen_rows(data: Any) -> None:
         scored, trained = dense(features.computed(scored)), data.X.centres
         y = data.y if data.labels else data.y.centres
         if model.targets is not None:
-            with quietly(), np.errstate(all="ignore"):
+            with np.errstate(all="ignore"):
                 y = model.targets.computed_inverse(y)
         if training.parts.steps_among((TargetEncoder,)):  # It encodes a training row differently.
             numeric = ~features.depends[features.columns.categories].any(axis=0)

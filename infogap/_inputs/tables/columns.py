@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from interval import IntervalArray
 from knn.core import Floats, Indices, Mask, is_missing
 
-from ..._checks import quietly
-from ...uncertainty import Coded, Levels, Uncertain
+from ..._quiet import quietly
+from ...uncertainty import Coded, Levels, Uncertain, one_nan
 from .reading import Form, Objects, Sheet
 
 
@@ -128,16 +128,11 @@ class Columns:
 class _Levels(tuple[Hashable, ...]):
     """A category's levels, among which NaN is always the object `np.nan`.
 
-    No two NaN are equal, so a set or a dict finds one only by its identity. Unpickling makes a new
-    NaN, but it goes through this constructor, which puts the usual one back.
+    Unpickling makes a new NaN, but it goes through this constructor, which puts the usual one back.
     """
 
     def __new__(cls, labels: Iterable[Hashable]) -> Self:
-        return super().__new__(cls, map(_one_nan, labels))
-
-
-def _one_nan(label: Hashable) -> Hashable:
-    return np.nan if isinstance(label, float | np.floating) and np.isnan(label) else label
+        return super().__new__(cls, map(one_nan, labels))
 
 
 def _as_objects(levels: Levels) -> Objects:
@@ -150,7 +145,7 @@ def _codes(labels: Objects, known: Levels, missing_is_a_level: bool) -> tuple[Le
     codes = dict.fromkeys(labels, 0)
     for label, absent in zip(codes, is_missing(_as_objects(tuple(codes))), strict=True):
         if missing_is_a_level or not absent:
-            codes[label] = places.setdefault(_one_nan(label), len(places))
+            codes[label] = places.setdefault(one_nan(label), len(places))
     return _Levels(places), np.fromiter(map(codes.__getitem__, labels), float, len(labels))
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from interval import EMPTY, Interval, IntervalArray
 from knn.core import Mask, as_numbers, as_table, check_finite, is_missing, is_nan, names_of
 
-from ..._checks import where
+from ..._arrays import where
 
 Objects = NDArray[np.object_]
 

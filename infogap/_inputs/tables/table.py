@@ -10,7 +10,7 @@ import numpy as np
 from interval import EMPTY, IntervalArray
 from knn.core import Indices, Mask, as_labels, check_length, checked_labels, is_missing
 
-from ..._checks import where
+from ..._arrays import where
 from .columns import Columns
 from .reading import Decimals, Sheet, read_inputs, read_targets
 

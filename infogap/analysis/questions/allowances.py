@@ -11,6 +11,7 @@ import numpy as np
 from interval import Interval
 from knn.core import Floats
 
+from ..._inputs.errors.radii import ANY
 from ..._inputs.errors.sizes import Size, Sum
 from ..._views.display import down, text
 from ...uncertainty import Uncertainty
@@ -21,8 +22,6 @@ from .settings import Settings, with_points
 
 Kind = Literal["tolerance", "drift", "common_drift", "noise"]
 BOUNDED: tuple[Kind, ...] = "tolerance", "drift", "common_drift"
-ANY = "any"
-"""The tolerance of a category that may take any of its values."""
 
 _JSON_DIGITS = 12
 _NO_LIMIT = re.compile(r"|none|[-+−]?(inf(inity)?|∞)", re.IGNORECASE)
@@ -54,7 +53,7 @@ class Allowance(NamedTuple):
         def side(terms: Sum) -> str:
             units = {"percent": "% of the reading", "absolute": ""}
             sizes = _parts(terms).items()
-            return " + ".join(text(down((size * alpha).lo)) + units[key] for key, size in sizes)
+            return " + ".join(text(down(_covered(size, alpha))) + units[key] for key, size in sizes)
 
         above, below = side(self.extent.up), side(self.extent.down)
         if " + " in above + below:
@@ -69,7 +68,7 @@ class Allowance(NamedTuple):
         def figure(size: Interval) -> float | str | None:
             if alpha is None or alpha == math.inf:
                 return None if alpha is None else "inf"
-            return float(down((size * alpha).lo, _JSON_DIGITS))
+            return float(down(_covered(size, alpha), _JSON_DIGITS))
 
         above, below = (
             {key: figure(size) for key, size in _parts(terms).items()}
@@ -78,13 +77,13 @@ class Allowance(NamedTuple):
         return above if self.extent.is_even else {"above": above, "below": below}
 
 
-def _percent(terms: Sum) -> Interval:
-    """Of the reading. A hundred times `Sum.share` would be rounded twice, so that 5 became 4.99."""
-    return sum((t.number for t in terms.terms if t.is_percent and t.scale is None), Interval(0))
+def _covered(size: Interval, alpha: float) -> float:
+    """A proof covers the whole enclosure of a size, so 0.1 need not be shown as 0.0999."""
+    return (Interval(size.hi) * alpha).lo
 
 
 def _parts(terms: Sum) -> dict[str, Interval]:
-    parts = {"percent": _percent(terms), "absolute": terms.amount}
+    parts = {"percent": terms.percent, "absolute": terms.amount}
     return {key: size for key, size in parts.items() if size.hi} or {"absolute": Interval(0)}
 
 

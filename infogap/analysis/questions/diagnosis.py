@@ -15,7 +15,7 @@ from ..._views.display import down, near, up
 from ...results import RobustK
 from ...study import Study
 from ..reading.cells import TEXT, factorized
-from .allowances import Allowance
+from .allowances import ANY, Allowance
 from .answer import VANISHING, Answer, is_sizeable
 
 # All are tuned.
@@ -24,6 +24,8 @@ WEIGHED_COLUMNS = 12
 COLUMNS_MADE_EXACT = 3
 WEIGHED_ROWS, FEWEST_WEIGHED_ROWS, WEIGHED_CELLS = 350, 60, 50_000
 """Columns are weighed with tight bounds, and so on fewer rows, above all in a wide table."""
+CELLS_OF_A_CLASSIFIER = 6250
+"""Few of a classifier's rows can change at all, so in a narrow table more of them are weighed."""
 QUICK = 0.03
 """Tight bounds get most of their gain at this effort."""
 BLOCKS = 10
@@ -64,7 +66,7 @@ class BestK(NamedTuple):
     is_estimate: bool = False
 
 
-class MissRate(NamedTuple):
+class ClassMisses(NamedTuple):
     label: str
     rows: int
     at_zero: Interval
@@ -165,11 +167,7 @@ class Diagnosis:
     def weighing(self) -> Weighing:
         """Certified bounds jump at the least doubt in any column, so tight ones do the weighing."""
         experiment, alpha, everything = self.experiment, self.answer.compared_at, self._weighed()
-        affordable = max(WEIGHED_CELLS // len(self.dataset.train.inputs), FEWEST_WEIGHED_ROWS)
-        # Few of a classifier's rows can change at all, and a small sample may have none of them.
-        wanted = max(WEIGHED_ROWS, affordable // 8 * self.dataset.labelled)
-        count = min(wanted, affordable, experiment.sample_size)
-        rows = experiment.sample_of(self.dataset.scored, count)
+        rows = experiment.sample_of(self.dataset.scored, self._rows_to_weigh)
         study = self._quick.replace(rows=rows)
 
         def bound(chosen: list[Allowance], work: str) -> float:
@@ -191,6 +189,13 @@ class Diagnosis:
             left = bound(others, f"making {allowance.column.name!r} exact")
             costs[place] = ColumnCost(allowance, cost, left)
         return Weighing(len(study.test_rows), with_none, with_all, costs)
+
+    @property
+    def _rows_to_weigh(self) -> int:
+        width = len(self.dataset.train.inputs)
+        wanted = max(WEIGHED_ROWS, CELLS_OF_A_CLASSIFIER // width * self.dataset.labelled)
+        affordable = max(WEIGHED_CELLS // width, FEWEST_WEIGHED_ROWS)
+        return min(wanted, affordable, self.experiment.sample_size)
 
     def _weighed(self) -> list[Allowance]:
         """Of many allowances, those likeliest to cost most.
@@ -228,7 +233,7 @@ class Diagnosis:
         return self.experiment.scout.neighbors()
 
     @cached_property
-    def miss_rates(self) -> list[MissRate]:
+    def miss_rates(self) -> list[ClassMisses]:
         """Of each class, the worst first."""
         if not (self.dataset.labelled and self.answer.measure.has_plain_errors):
             return []
@@ -245,7 +250,7 @@ class Diagnosis:
             return wrong / sizes
 
         at_zero, compared = rates(Decimal(0)), rates(self.answer.compared_at)
-        found = map(MissRate, labels, sizes.tolist(), at_zero, compared)
+        found = map(ClassMisses, labels, sizes.tolist(), at_zero, compared)
         return sorted(found, key=lambda rate: (-rate.compared.hi, rate.label))
 
     @cached_property
@@ -253,7 +258,7 @@ class Diagnosis:
         """The bound at a vanishing α, if ties alone use up much of the room that there is."""
         answer = self.answer
         room = abs(answer.required_error.hi - answer.as_given)
-        if not answer.is_guaranteed or any(a.given == "any" for a in self.experiment.allowances):
+        if not answer.is_guaranteed or any(a.given == ANY for a in self.experiment.allowances):
             return None
         scout = self.experiment.scout  # Most tables have few ties, which a sample soon shows.
         if scout.loss(VANISHING).hi <= 1.05 * scout.with_bounds("nominal").loss(0).mid:

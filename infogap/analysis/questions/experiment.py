@@ -17,10 +17,11 @@ from knn.core import Indices
 
 from ... import losses
 from ..._inputs.model.sphere import ON_A_SPHERE
+from ..._inputs.model.splits import seeded_sample
 from ..._inputs.model.unseen import HoldsRows
 from ..._inputs.tables.reading import Decimals, Named
 from ...results import RobustK
-from ...study import Study
+from ...study import Study, UnscoredStudy
 from ...uncertainty import Uncertainty
 from ..naming import option
 from ..progress import Progress
@@ -47,12 +48,6 @@ def _in_radians(degrees: Any) -> Any:
     return degrees * (np.pi / 180)
 
 
-class _Unscored(Study):
-    """It only predicts, so its model may have seen the rows."""
-
-    _is_scored = False
-
-
 class Experiment:
     """The study, with the options as it takes them.
 
@@ -69,7 +64,7 @@ class Experiment:
         progress: Progress,
         is_scored: bool = True,
     ) -> None:
-        self._kind = Study if is_scored else _Unscored
+        self._kind = Study if is_scored else UnscoredStudy
         self.has_training_table = True
         self.dataset, self.own, self.progress = dataset, own, progress
         self.settings = replace(settings, uncertain=settings.uncertain or "all")
@@ -220,6 +215,7 @@ class Experiment:
             loss=loss,
             uncertainty=self._uncertainty(self.allowances, None),
             missing="range" if settings.missing == "range" else "raise",
+            effort=settings.effort,
             n_jobs=settings.n_jobs,
             # A study's own bars are for terminals. Elsewhere, a line for each step is enough.
             progress=None if self.progress.shown else False,
@@ -248,12 +244,8 @@ class Experiment:
         """Seeded places among the kept rows, with a row of every class. None stands for all."""
         if self.settings.all_rows or len(part.kept) <= size:
             return None
-        order = np.random.default_rng(self.settings.seed).permutation(len(part.kept))
-        rows = set(order[:size].tolist())
-        if self.dataset.labelled:
-            labels = part.values(part.target)
-            rows |= set(dict(zip(labels[order[::-1]], order[::-1].tolist(), strict=True)).values())
-        return np.array(sorted(rows))
+        labels = part.values(part.target) if self.dataset.labelled else None
+        return seeded_sample(len(part.kept), size, labels, self.settings.seed)
 
     @cached_property
     def sample(self) -> Indices | None:

@@ -7,14 +7,13 @@ import math
 from collections.abc import Hashable
 from decimal import Decimal
 from functools import cached_property
-from typing import Literal
 
 from interval import Interval
 
 from ..._chance.risk import risk
 from ..._horizon import Bracket, Scale
 from ..._views.display import down
-from ...results import Check, Risk
+from ...results import Check, Risk, Verdict
 from ...study import examiner_of, search_of
 from .allowances import Allowance
 from .answer import Answer
@@ -28,8 +27,6 @@ small part of the run."""
 
 MOST_NOISE = 1000
 """The advice scales the noise by no more than this."""
-
-Verdict = Literal["holds", "fails", "undecided"]
 
 
 class Ladder:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import joblib
@@ -147,5 +147,7 @@ class _StatePickler(pickle.Pickler):
         if isinstance(value, KDTree | BallTree):  # It counts its queries, and its rows are a copy.
             return tuple, ()
         if isinstance(value, FunctionType) and "<" in value.__qualname__:  # It has no global name.
-            return tuple, ((value.__code__.co_code, value.__code__.co_names),)
+            code = value.__code__
+            constants = [repr(each) for each in code.co_consts if not isinstance(each, CodeType)]
+            return tuple, ((code.co_code, code.co_names, constants),)
         return NotImplemented

@@ -144,6 +144,9 @@ class Settings(Choices):
     bounds: Literal["certified", "tight", "nominal"] | None = None
     """"tight" (the default) and "certified" are guaranteed, and "certified" is quicker and wider.
     "nominal" is the paper's method, and no guarantee."""
+    effort: float = 1
+    """Scales the work that goes into proofs and into the search for bad data, up to 1000. More of
+    it may settle a verdict that is undecided."""
     all_rows: bool = False
     """Compare values of k and columns on all rows, not on a sample. The answer always uses all."""
     seed: int = 0
@@ -194,7 +197,7 @@ class Settings(Choices):
         if (given := getattr(self, name)) is None:
             return {}
         as_text = _limits_as_text if name == "within" else str
-        if isinstance(given, Mapping):
+        if hasattr(given, "items"):
             return {str(column): as_text(size).strip() for column, size in given.items()}
         words = words_of(given)
         if name == "within" and not any("[" in word or "=" in word for word in words):

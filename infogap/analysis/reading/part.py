@@ -83,6 +83,10 @@ class Part:
             digest.update(b"" if column in self.labels else np.array([values.lo, values.hi]).data)
         return digest.hexdigest()
 
+    def is_same_as(self, other: "Part") -> bool:
+        ours, theirs = ((len(p.kept), p.table.origin.sheet) for p in (self, other))
+        return ours == theirs and self.sha256 == other.sha256
+
     def _faults(self, column: Column) -> Mask:
         # Only a missing cell may be given its column's range: `<0.5` can lie outside it.
         read = self.read(column)
@@ -102,7 +106,8 @@ class Part:
         """The rows to keep, and those to drop."""
         used = sorted([*self.inputs, *self.others], key=lambda column: column.place)
         faulty = self._faulty_rows(used)
-        is_hopeless = (~faulty).sum() < min(2, len(faulty) - 1) or faulty.all()
+        needed = 2 if self.others and len(faulty) > 2 else 1  # One new row is worth its answer.
+        is_hopeless = (~faulty).sum() < needed
         if faulty.any() and (self._missing != "drop" or is_hopeless):
             index, count = int(faulty.argmax()), int(faulty.sum())
             is_ragged = self._faulty_rows([])[index]

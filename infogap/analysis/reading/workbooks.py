@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 from zipfile import ZipFile
 
-from ..._checks import quietly
+from ..._quiet import quietly
 from .sheets import Sheet, Stored
 from .table import Origin
 

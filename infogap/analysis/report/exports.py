@@ -70,11 +70,11 @@ def row_lines(found: Diagnosis) -> Iterator[str]:
 def witness_lines(experiment: Experiment, witness: Witness) -> Iterator[str]:
     """The rows that were used, in their order. Floats keep every digit, so that they replay."""
     dataset, train = experiment.dataset, experiment.dataset.train
-    header = [column.name for column in [*train.inputs, *train.others]]
+    header = list(dict.fromkeys(column.name for column in [*train.inputs, *train.others]))
 
     def rows(X: Any, y: Any, part: Part) -> Iterator[tuple[Any, ...]]:
         columns = [*(X[column.name] for column in train.inputs), y]
-        if dataset.group is not None:
+        if dataset.group is not None and len(header) > len(columns):  # It may be an input too.
             columns.append(part.values(dataset.group) if part is train else [""] * len(y))
         return zip(*(np.asarray(column).tolist() for column in columns), strict=True)
 

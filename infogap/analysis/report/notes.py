@@ -77,6 +77,11 @@ def _remarks(experiment: Experiment, parts: list[Part]) -> Iterator[str]:
     if data.left_out:
         reasons = (f"{column.name} ({why})" for column, why in data.left_out.items())
         yield f"Columns left out: {listed(reasons)}."
+    if experiment.settings.test is not None and data.scored.is_same_as(data.train):
+        yield (
+            "The test rows are the training rows, so each is its own neighbour, which flatters the "
+            f"model. Without {option('test')}, each row is predicted from the others."
+        )
     fate = "Left for your model to fill"
     if experiment.settings.missing == "range":
         fate = "Taken to be anywhere in their column's range"

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from decimal import ROUND_CEILING, Decimal
+from decimal import ROUND_CEILING, Context, Decimal
+from fractions import Fraction
 
 from interval import Interval
 
@@ -13,18 +14,6 @@ from ..questions.answer import NEGLIGIBLE, Answer
 Block = str | Grid
 
 _LISTED = 20
-_LOSSES = {
-    "mae": "mean error in {}",
-    "rmse": "RMS error in {}",
-    "max": "largest error in {}",
-    "mape": "mean relative error in {}",
-    "r2": "unexplained variance (1 − R²) of {}",
-    "error": "error rate",
-    "balanced": "balanced error rate",
-    "missed": "miss rate of {}",
-    "f1": "shortfall in F1 (1 − F1) of {}",
-    "precision": "share of false alarms for {}",
-}
 
 
 def listed(items: Iterable[object], most: int = _LISTED) -> str:
@@ -58,9 +47,9 @@ class Losses:
     def __init__(self, answer: Answer) -> None:
         experiment, self._answer = answer.experiment, answer
         self.are_shares = answer.measure.is_share
-        kind, _, label = experiment.loss_name.partition("=")
-        self.name = _LOSSES[kind].format(label or experiment.dataset.train.target.name)
-        self.short_name = self.name.removesuffix(f" in {experiment.dataset.train.target.name}")
+        target = experiment.dataset.train.target.name
+        self.name = answer.measure.in_reports.format(experiment.label or target)
+        self.short_name = self.name.removesuffix(f" in {target}")
         """For the head of a table."""
         self.bound = "proved bound" if answer.is_guaranteed else "nominal bound"
         # Digits far below the requirement are rounding errors, such as 1.4e-14.
@@ -70,13 +59,23 @@ class Losses:
     def exactly(self, loss: Decimal) -> str:
         return percent(loss) if self.are_shares else text(loss)
 
+    def _as_counted(self, bound: float) -> Decimal:
+        """A share of n rows is a fraction, and two such differ by at least 1/n². So a bound that
+        is within a rounding of one stands for it, and 8 rows of 40 are 20% and not 20.01%."""
+        if self._answer.measure.counted_rows:
+            share = Fraction(bound).limit_denominator(len(self._answer.study.test_rows))
+            if abs(share - Fraction(bound)) < 2**-50:
+                return Context(prec=30).divide(share.numerator, share.denominator)
+        return Decimal(bound)
+
     def at_most(self, loss: float, digits: int = 4) -> str:
-        if loss < 10_000 * self._last_place:
-            return self.exactly(up(Decimal(loss).quantize(self._last_place, ROUND_CEILING), digits))
-        return self.exactly(up(loss, digits))
+        bound = self._as_counted(loss)
+        if bound < 10_000 * self._last_place:
+            bound = bound.quantize(self._last_place, ROUND_CEILING)
+        return self.exactly(up(bound, digits))
 
     def at_least(self, loss: float, digits: int = 4) -> str:
-        return self.exactly(down(loss if loss >= self._last_place else 0, digits))
+        return self.exactly(down(self._as_counted(loss) if loss >= self._last_place else 0, digits))
 
     def about(self, loss: float) -> str:
         return self.exactly(near(loss if loss >= self._last_place else 0, 4))

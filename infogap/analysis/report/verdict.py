@@ -176,6 +176,8 @@ class VerdictWords:
             ways.append(f"{option('uncertain', 'new')} if the training rows are exact")
         if answer.study.bounds != "tight":
             ways.append(f"{option('bounds', 'tight')} for a narrower proof")
+        elif (effort := 10 * self.experiment.settings.effort or 1) <= 1000:
+            ways.append(f"{option('effort', effort)} for a longer search")
         return (
             f"On the worst data found{within} the {losses.name} is {found}, which "
             f"meets the required {losses.required}, but the proof only shows that it is at most "

@@ -390,3 +390,25 @@ def test_bad_options_are_named_as_keywords(options, message):
     with pytest.raises(ValueError, match=re.escape(message)) as error:
         analyze(noisy_plane(20), **options)
     assert "--" not in str(error.value)
+
+
+def test_a_share_of_rows_is_shown_as_the_fraction_that_it_is():
+    train, test = {"a": [0, 1], "y": ["no", "yes"]}, {"a": [0.9] * 8 + [0.1] * 32, "y": ["no"] * 40}
+    found = infogap.analyze(train, "y", test=test, k=1, tolerance=0.01, max_error="20%")
+    assert "at most 20%. The requirement is 20%" in " ".join(found.summary().split())
+
+
+def test_tolerances_may_be_a_series_and_are_shown_as_given():
+    table = {"a": [1, 2, 3, 4, 5, 6], "y": [2, 4, 6, 8, 10, 12]}
+    found = infogap.analyze(table, "y", k=2, tolerance=pd.Series({"a": 0.1}), max_error=2)
+    (allowance,) = found._answer.experiment.allowances
+    assert (found.verdict, allowance.words(1)) == ("holds", "±0.1")
+
+
+def test_more_effort_is_offered_and_settles_a_verdict():
+    X, y = infogap.datasets.load_cpu()
+    table = dict(zip(infogap.datasets.CPU_COLUMNS, X.T, strict=True)) | {"y": y}
+    options = {"k": 5, "tolerance": {"": "5%", "y": 0}, "uncertain": "new", "max_error": 39}
+    hasty = infogap.analyze(table, "y", effort=0, **options)
+    assert (hasty.verdict, "effort=1 " in hasty.summary()) == ("undecided", True)
+    assert infogap.analyze(table, "y", effort=1, **options).verdict == "holds"

@@ -44,6 +44,14 @@ def test_the_witness_breaks_the_requirement_in_scikit_learn(options, labelled, t
     assert np.mean(errors) > limit
 
 
+def test_a_group_that_is_an_input_too_is_written_once(tmp_path):
+    data = pd.DataFrame(noisy_plane(30)).assign(batch=np.arange(30) % 3)
+    model = KNeighborsRegressor(3).fit(data[["a", "b", "batch"]], data.y)
+    analysis = analyze(data, model=model, group="batch", tolerance={"a": 0.3}, max_error=0.01)
+    analysis.save_witness(tmp_path / "witness.csv")
+    assert list(pd.read_csv(tmp_path / "witness.csv")) == ["a", "b", "batch", "y"]
+
+
 def test_each_row_s_bounds(tmp_path):
     analysis = analyze(table := noisy_plane(12), k=2, tolerance=0.05, max_error=9)
     analysis.save_rows(tmp_path / "rows.csv")

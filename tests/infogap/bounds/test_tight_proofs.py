@@ -12,7 +12,7 @@ from infogap._bounds.tight import least_distance, lines, simplex
 from infogap._bounds.tight.dominance import Settled, largest_means
 from infogap._bounds.tight.lines import Lines, key_lines
 from infogap._bounds.tight.regions import Regions
-from infogap.uncertainty.shapes import ELLIPSOID
+from infogap.uncertainty.shapes import BOX, ELLIPSOID
 from interval import IntervalArray, midrad
 from knn.core import Distances, metric_named
 
@@ -136,11 +136,13 @@ def test_dominance_on_a_part_is_dominance_at_its_corners():
     )
     parts = IntervalArray([[-1, -1], [-1, 0], [0.5, -0.25]], [[1, 1], [0, 1], [1, 0]])
     pairs = far.at(slice(None), slice(None), None).always_below(near.at(slice(None), None))
-    assert (pairs == far.below_on(near, parts)[:, 0]).all()
+    assert (pairs == far.below_on(near, parts, BOX)[:, 0]).all()
     for i, part in enumerate(parts):
         corners = np.array(list(product(*zip(part.lo, part.hi, strict=True))))
         lo, hi = (s.heights + np.einsum("cr,rmw->cmw", corners, s.slopes) for s in (near, far))
-        assert (far.below_on(near, parts)[:, i] == (hi[..., None] < lo[:, :, None]).all(0)).all()
+        assert (
+            far.below_on(near, parts, BOX)[:, i] == (hi[..., None] < lo[:, :, None]).all(0)
+        ).all()
 
 
 def refutes(heights, slopes, ahead, weights):

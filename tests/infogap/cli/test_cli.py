@@ -132,6 +132,18 @@ def test_the_answer_outlives_a_file_that_cannot_be_written(run, monkeypatch):
     assert out.startswith("The requirement holds")
 
 
+def test_one_sound_new_row_gets_its_answer(run, folder):
+    (folder / "new.csv").write_text("flow,wind\n3,\n,1\n3,4\n")
+    status, out, _ = run("predict data.csv --target power --new new.csv -k 2 --missing drop")
+    assert (status, pd.read_csv(io.StringIO(out)).lower.isna().tolist()) == (0, [True, True, False])
+
+
+def test_testing_on_the_training_file_is_named(run):
+    line = "analyze data.csv --target power -k 2 --tolerance 0.1 --check"
+    assert "flatters" in run(f"{line} --test data.csv")[1]
+    assert "flatters" not in run(line)[1]
+
+
 def test_predict_keeps_every_new_row(run, folder):
     (folder / "new.csv").write_text("Flow;note;wind\n3,3;=A1;4,2\n;gap;1\n")
     status, out, _ = run("predict data.csv --target power --new new.csv -k 2 --missing drop")

@@ -1,6 +1,7 @@
 """`check` and `limits`."""
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from infogap import Study, Uncertainty
+from infogap import Missed, Study, Uncertainty
 from infogap._bounds.candidates import Candidates
 from infogap._bounds.engine import Engine
 from infogap.datasets import load_cpu
@@ -144,3 +145,14 @@ def test_a_share_above_1_is_not_searched_for(monkeypatch):
 def test_witnesses_along_a_curve_only_get_worse(cpu):
     comparison = cpu.replace(effort=0.05).compare([0.0202, 0.02, 0.0203, 0.0201, 0])
     assert (np.diff(comparison.witnessed[np.argsort(comparison.nominal.alphas)]) <= 0).all()
+
+
+@pytest.mark.parametrize("loss", ["error", Missed(0)])
+@pytest.mark.parametrize("wrong", [8, 12, 14])
+def test_a_share_of_rows_at_the_limit_meets_it(wrong, loss):
+    readings = [0.9] * wrong + [0.1] * (40 - wrong)
+    study = Study(KNNClassifier(1), [0, 1], [0, 1], readings, [0] * 40, loss=loss)
+    for kind in float, Decimal, Fraction:
+        limits = (kind(str(rows / 40)) for rows in (wrong, wrong - 0.001, wrong - 1))
+        verdicts = [study.check(0.01, max_error=limit).verdict for limit in limits]
+        assert verdicts == ["holds", "fails", "fails"]

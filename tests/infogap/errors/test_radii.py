@@ -177,6 +177,23 @@ def test_random_members_and_the_witness_score_within_the_bound(errors, bounds, d
         assert max(np.linalg.norm(s[2] - X[30:], axis=1).max() for s in found) <= 0.1 + 1e-15
 
 
+@pytest.mark.parametrize(
+    ("errors", "gap"),
+    [
+        ({"test_x": "+0.02/-0", "drift": [0.1, 0.1, 0]}, 0.01),
+        ({"test_x": 0.02, "drift": [0.1, 0.1, 0], "shape": "ellipsoid"}, 0.01),
+        ({"test_x": 0.05, "failed": 1, "shape": "ellipsoid"}, 0.1),
+    ],
+    ids=str,
+)
+def test_bound_and_witness_meet_where_errors_combine(errors, gap):
+    X = np.random.default_rng(5).random((42, 3))
+    y, radii = np.sin(4 * X).sum(axis=1), Uncertainty(**errors)
+    study = Study(KNeighborsRegressor(2), X[:30], y[:30], X[30:], y[30:], uncertainty=radii)
+    found = study.witness(1).loss
+    assert found <= study.loss(1).hi <= found * (1 + gap)
+
+
 def test_draws_are_uniform_and_a_shared_error_is_drawn_once():
     def shifts(**errors):
         draws = Draws(rows_of(np.zeros((2, 2)), **errors), 2)

@@ -50,6 +50,7 @@ def every_share(model, y, X_test, count, classes):
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
 @pytest.mark.parametrize(("classes", "k", "count"), [(2, 3, 1), (2, 5, 3), (2, 4, 2), (3, 5, 2)])
 def test_bounds_and_witness_agree_with_every_choice_of_labels(classes, k, count, weights, deep):
+    gaps = []
     for seed in range(30 if deep else 2):
         X, y, X_test, y_test = tables(seed, classes)
         model = KNeighborsClassifier(k, weights=weights).fit(X, y)
@@ -65,15 +66,18 @@ def test_bounds_and_witness_agree_with_every_choice_of_labels(classes, k, count,
         worst = np.mean(guesses != y_test, axis=1).max()
         bound, witness = study.loss(1), study.witness(1)
         assert bound.lo - 1e-12 <= np.mean(guesses != y_test, axis=1).min()
-        assert (
-            worst - 1e-12
-            <= bound.hi
-            <= worst + (0.1 if (classes, k % 2, weights) == (2, 1, "uniform") else 0.4)
+        # The bound takes every tie as lost, and no change of a label as mending a row.
+        may_lose = (shares >= shares.max(axis=2, keepdims=True) - 1e-12) & (
+            np.arange(classes) != y_test[:, None]
         )
+        at_risk = (may_lose.any(axis=2) | may_lose[0].any(axis=1)).mean(axis=1).max()
+        assert worst - 1e-12 <= bound.hi <= at_risk + 2 / 12 * (count > 1) + 1e-12
+        gaps.append(bound.hi - at_risk)
         assert witness.loss == pytest.approx(worst, abs=0.1 if classes > 2 else 1e-9)
         assert np.flatnonzero(witness.y != y).tolist() == sorted(witness.wrong_labels)
         assert len(witness.wrong_labels) <= count
         assert witness.loss == pytest.approx(1 - model.fit(X, witness.y).score(X_test, y_test))
+    assert not deep or np.mean(gaps) <= 1 / 12
 
 
 @pytest.mark.parametrize("classes", [2, 3])

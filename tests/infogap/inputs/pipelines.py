@@ -145,8 +145,13 @@ def random_case(seed):
     frame, (model, labelled) = random_table(random, kind), random_model(random, kind)
     y = random.permutation(len(frame)) % 5 // 3 if labelled else random.uniform(1, 9, len(frame))
     X, X_test = frame[:TRAINING], frame[TRAINING:]
-    with warnings.catch_warnings(action="ignore"):
-        fitted = clone(model).fit(X, y[:TRAINING])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            fitted = clone(model).fit(X, y[:TRAINING])
+    except ValueError as error:
+        if "constant predictions" not in str(error):
+            raise
+        return random_case(seed + 1000 * len(KINDS))  # No threshold can be tuned on this table.
     when = pick(random, "fitted", "no table", "no table" if kind == "tuned" else "not yet")
     training = (None, None) if when == "no table" else (X, y[:TRAINING])
     radii = dict.fromkeys(NUMBERS, 1 if frame["a"].dtype.kind != "f" else 0.1)

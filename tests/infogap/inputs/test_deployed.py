@@ -20,7 +20,12 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer
-from sklearn.model_selection import FixedThresholdClassifier, cross_val_predict, train_test_split
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    KFold,
+    cross_val_predict,
+    train_test_split,
+)
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import (
@@ -80,6 +85,37 @@ def test_a_deployed_model_answers_inside_its_bounds_and_replays_its_witness(deep
     assert len(answered) >= len(KINDS) - (1 if deep else 2)
     assert refused.total() - refused["frame"] <= answered.total() / 10
     assert sharp > answered.total() * 0.8
+
+
+@pytest.mark.parametrize("cv", [None, KFold(3)])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [KNeighborsRegressor(metric="cosine", weights="distance")],
+        [
+            make_column_transformer((MinMaxScaler(), [1, 2])),
+            KNeighborsRegressor(metric="haversine", weights="distance"),
+        ],
+        [
+            make_column_transformer((target_encoder(), [0]), remainder="passthrough"),
+            KNeighborsRegressor(),
+        ],
+        [SMOTE(random_state=0, k_neighbors=2), KNeighborsClassifier(3)],
+        [RandomUnderSampler(random_state=0), KNeighborsClassifier(3)],
+    ],
+)
+def test_a_draw_without_errors_scores_as_scikit_learn_does(steps, cv):
+    random, model = np.random.default_rng(0), make_sampling_pipeline(*steps)
+    X = np.column_stack([np.arange(90) % 6 / 6, random.random((90, 2))])
+    y = X @ [1, 2, 3] + random.normal(0, 0.3, 90)
+    y = 1 * (y > 3.5) if is_classifier(model) else y
+    tables = (X, y) if cv else (X[:60], y[:60], X[60:], y[60:])
+    if cv:
+        errors = abs(cross_val_predict(model, X, y, cv=cv) - y)
+    else:
+        errors = errors_of(clone(model).fit(*tables[:2]), *tables[2:])
+    study = Study(model, *tables, cv=cv, uncertainty=Uncertainty(test_x={1: 1}))
+    assert study.risk(0, max_error=1, draws=2).losses.mid == pytest.approx(errors.mean(), rel=1e-7)
 
 
 def results(study):

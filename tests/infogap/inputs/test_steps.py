@@ -32,7 +32,8 @@ from sklearn.preprocessing import (
 from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 
 from infogap import Study, Uncertainty
-from infogap._inputs.model.steps import BINARY64, Cells, Column, dense, or_empty, through
+from infogap._arrays import or_empty
+from infogap._inputs.model.steps import BINARY64, Cells, Column, dense, through
 from infogap._inputs.preparing import prepare
 from infogap.uncertainty import Uncertain
 from interval import IntervalArray

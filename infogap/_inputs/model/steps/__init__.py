@@ -16,10 +16,8 @@ from .cells import (
     NotAffine,
     coarsest,
     integers_among,
-    or_empty,
     relative_error,
     roundings,
-    times,
 )
 from .containers import every_step
 from .floating import LIBRARY_ROUNDINGS
@@ -46,10 +44,8 @@ __all__ = [
     "every_step",
     "integers_among",
     "of_unit_length",
-    "or_empty",
     "relative_error",
     "roundings",
     "standardised",
     "through",
-    "times",
 ]

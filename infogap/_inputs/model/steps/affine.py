@@ -14,7 +14,8 @@ from sklearn.random_projection import GaussianRandomProjection, SparseRandomProj
 
 from interval import IntervalArray, maximum, minimum
 
-from .cells import EITHER_WAY, Cells, or_empty
+from ...._arrays import or_empty
+from .cells import EITHER_WAY, Cells
 from .registry import dense, encloses, through
 
 SCALERS = (pre.MinMaxScaler, pre.StandardScaler, pre.RobustScaler, pre.MaxAbsScaler)

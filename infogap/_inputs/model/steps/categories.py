@@ -11,8 +11,9 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from interval import Interval, IntervalArray
 from knn.core import Mask, is_missing
 
-from ...._checks import quietly, where
-from ....uncertainty import Levels
+from ...._arrays import or_empty, where
+from ...._quiet import quietly
+from ....uncertainty import Levels, one_nan
 from .cells import (
     BINARY64,
     EITHER_WAY,
@@ -20,7 +21,6 @@ from .cells import (
     Misread,
     integers_among,
     not_followed,
-    or_empty,
     roundings,
 )
 from .registry import dense, encloses, unnamed
@@ -111,19 +111,10 @@ def _is_missing(label: object) -> bool:
     return bool(is_missing(np.array([label], object))[0])
 
 
-def _is_nan(label: object) -> bool:
-    return isinstance(label, float | np.floating) and bool(np.isnan(label))
-
-
-def _key(label: object) -> object:
-    """No two NaN are equal, so a set would find one only if it were the very same object."""
-    return np.nan if _is_nan(label) else label
-
-
 def _is_marker(label: Any, marker: Any) -> bool:
     if type(marker).__name__ == "NAType":  # pandas' NA stands for every kind of missing value.
         return _is_missing(label)
-    return _is_nan(label) if _is_nan(marker) else label in {marker}
+    return one_nan(label) in {one_nan(marker)}
 
 
 class _Encoding(NamedTuple):
@@ -167,8 +158,8 @@ def _encodings(step: Any, levels: tuple[Levels, ...]) -> list[_Encoding]:
     usual = np.fromiter((categories[0] for categories in step.categories_), object)
     is_strict = getattr(step, "handle_unknown", None) == "error"
     for j, (labels, stop) in enumerate(zip(levels, np.cumsum(widths), strict=True)):
-        known = set(map(_key, step.categories_[j].tolist()))
-        refused = np.array([is_strict and _key(label) not in known for label in labels])
+        known = set(map(one_nan, step.categories_[j].tolist()))
+        refused = np.array([is_strict and one_nan(label) not in known for label in labels])
         rows = np.tile(usual, (len(labels), 1))
         rows[~refused, j] = np.fromiter(labels, object)[~refused]
         with quietly():  # About unknown levels.

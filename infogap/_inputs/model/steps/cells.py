@@ -16,10 +16,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interval import EMPTY, Interval, IntervalArray, hull, jacobian
+from interval import Interval, IntervalArray, hull, jacobian
 from knn.core import Floats, is_missing
 
-from ...._checks import side_by_side, where
+from ...._arrays import or_empty, side_by_side, times, where
 from ....uncertainty import Levels
 
 EITHER_WAY = Interval(-1, 1)
@@ -75,13 +75,6 @@ def roundings(count: float, dtype: np.dtype) -> Interval:
 def relative_error(count: float, dtype: np.dtype) -> float:
     """The largest share by which `count` roundings can change a number."""
     return roundings(count, dtype).hi - 1
-
-
-def or_empty(numbers: ArrayLike) -> IntervalArray:
-    """Each number as an interval, which is empty for NaN."""
-    floats = np.asarray(numbers, float)
-    absent = np.isnan(floats)
-    return where(absent, EMPTY, IntervalArray(np.where(absent, 0, floats)))
 
 
 @dataclass(frozen=True)
@@ -279,11 +272,6 @@ class Cells:
             may_be_nan=reduce(or_, (column.may_be_nan for column in self.columns), False)
         )
         return replace(self, values=values, changes=changes, columns=(column,) * values.shape[1])
-
-
-def times(rows: IntervalArray, matrix: Any) -> IntervalArray:
-    """Each row times the matrix, which may have a first axis with one matrix for each row."""
-    return rows @ matrix if matrix.ndim == 2 else (rows[:, None] @ matrix)[:, 0]
 
 
 def slopes_of(function: Callable[[Any], Any], boxes: IntervalArray) -> IntervalArray | None:

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from interval import EMPTY, Interval, IntervalArray
 from knn.core import Floats
 
-from ...._checks import side_by_side, where
+from ...._arrays import side_by_side, where
 from .cells import BINARY32, BINARY64, Cells
 from .floating import Floating
 from .functions import computed, of_the_user

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from knn.core import Floats
 
-from ...._checks import check_not_overridden
+from ..overrides import check_not_overridden
 from .cells import Cells
 
 Enclosure = Callable[[Any, Cells], Cells]
