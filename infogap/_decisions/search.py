@@ -103,7 +103,7 @@ class Search:
     def _climb(self, alpha: float, rung: int) -> None:
         if (rows := self._open_rows(alpha, rung)).size:
             self._refine(alpha, rung, rows)
-            self._add_up(alpha, rung)
+        self._add_up(alpha, rung)
 
     def _open_rows(self, alpha: float, rung: int) -> Indices:
         """The rows whose bounds that rung may lower, those that may lower the loss most first."""
@@ -122,8 +122,8 @@ class Search:
         self.spent += self._price_of_row(alpha, rung) * len(rows)
 
     def _add_up(self, alpha: float, rung: int) -> None:
-        proof = self.record.proofs[alpha]
-        proof.loss &= self.examiner.loss(proof.errors)
+        """Each row counts with its best bound on record, which may be one at a larger α."""
+        self.record.proofs[alpha].loss &= self.examiner.loss(self.record.errors(alpha))
 
     def _hint(self, alpha: float) -> Floats | None:
         """Where an attack should start."""

@@ -19,11 +19,11 @@ from .._inputs.data import Data
 from ..losses import Loss
 from ..uncertainty import Uncertain
 from . import all_rows, one_row
-from .choices import worst_choice
 from .labels import Ballots
 from .moves import Attack, applied, engine_of, moves_of, verdicts_of, worst_attacks
 from .placing import HALVINGS, can_move, in_domain
 from .signs import sign_changes, signs_of, with_signs_kept
+from .trials import worst_point
 from .witness import Sample, Witness, fixed_at, score
 
 SAMPLED_ROWS = 16
@@ -88,14 +88,13 @@ class Adversary:
             return [None]
         is_choice = shared.trait("is_choice", alpha)
         hint = hint if hint is not None and len(hint) == len(is_choice) else None
-        start = hint
-        if start is None and not is_choice.all():
-            start = total(self.engine, self.loss, "certified", alpha).hint
-        start = shared.rest(alpha) if start is None else start
-        if not is_choice.any():
+        if hint is None and not is_choice.all():
+            hint = total(self.engine, self.loss, "certified", alpha).hint
+        start = shared.rest(alpha) if hint is None else hint
+        if not (alpha and start.size):
             return [start]
-        chosen = worst_choice(self.engine, self.loss, shared, alpha, start)
-        return [chosen] if hint is None or (hint == chosen).all() else [chosen, hint]
+        tried = worst_point(self.engine, self.loss, shared, alpha, start)
+        return [tried] if hint is None or (hint == tried).all() else [tried, hint]
 
     def _for_all_rows(
         self, alpha: float, effort: float, point: Floats | None, keeps_signs: bool = False

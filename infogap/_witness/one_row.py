@@ -14,12 +14,15 @@ import numpy as np
 from interval import Interval
 from knn.core import Floats, Indices, OrderedDistances
 
+from .._arrays import or_empty
 from .._bounds.candidates import Case
 from .._bounds.certified import Question, as_answers, certified
+from .._bounds.covering import has_image
 from .._bounds.problem import Problem
 from .._bounds.tight import Aim, Refiner, listing
 from .._bounds.tight.categories import Variants, variants_of
 from .._bounds.tight.extremes import Extremes
+from .._bounds.tight.regions import is_linear
 from .placing import can_move, in_boxes
 
 SAMPLED_ROWS = 16
@@ -31,6 +34,10 @@ each query. A k below 5 saves nothing more."""
 
 CANDIDATE_CELLS = 2e6
 """Tuned: however many are within reach, a table with no more coordinates of them is searched."""
+
+RANDOM_TRIALS = 8
+"""Tuned: the random points that are tried for each row, where the search for tight bounds has no
+programme that finds the worst one."""
 
 Stability = Literal["stable", "unstable", "unknown"]
 
@@ -90,6 +97,15 @@ class _Trials(NamedTuple):
             places = places.reshape(*case.rows.shape, -1)
         return cls.of(problem, case, queries, places)
 
+    @classmethod
+    def at_random(cls, problem: Problem, case: Case, alpha: float, seed: int) -> "_Trials":
+        """Half of the offsets lie at an end of their range."""
+        rows = problem.data.X_test.take(case.tests)
+        offsets = np.random.default_rng(seed).uniform(-2, 2, rows.values.shape).clip(-1, 1)
+        queries = rows.member(alpha, offsets)
+        usable = has_image(problem.model.features, replace(rows, values=or_empty(queries)))
+        return cls.of(problem, case, np.where(usable[:, None], queries, rows.centres), None)
+
     def move(self, i: int, test: int, error: float = 1, lean: int = 0) -> Move:
         if self.places is None:
             return Move(test, self.queries[i], self.case.rows[i, :0], self.queries[:0], error, lean)
@@ -105,6 +121,8 @@ def _searched(
         answers, trials = refiner.answers(case), [_Trials.at_rest(problem, case)]
         if refiner.extremes is not None:
             trials.append(_Trials.at_extremes(problem, refiner.extremes, alpha.lo))
+        if effort and not is_linear(problem, case.k):
+            trials += [_Trials.at_random(problem, case, alpha.lo, i) for i in range(RANDOM_TRIALS)]
         yield answers, trials
 
 

@@ -118,8 +118,10 @@ class Uncertain:
         """The rows shifted as far as their limits allow, with their errors still around them."""
         if self.shared is not None:
             return replace(self.shared, own=self.shared.own.moved(shifts)).hull()
-        values = self.values + shifts
-        return replace(self, values=values if self.limits is None else self.limits.clip(values))
+        return replace(self, values=self.values + shifts).within_limits()
+
+    def within_limits(self) -> Self:
+        return self if self.limits is None else replace(self, values=self.limits.clip(self.values))
 
     def at(self, alpha: float | Floats) -> IntervalArray:
         """Eq. 3, the hull: the box of every value that is possible at the horizon α."""

@@ -62,7 +62,10 @@ class Kind(ABC):
 
     @abstractmethod
     def confined(self, rows: Uncertain, alpha: float, parts: IntervalArray) -> Uncertain:
-        """Rows that cover this error wherever its unknowns lie in `parts`, (1 or m, unknowns)."""
+        """Rows that cover this error wherever its unknowns lie in `parts`, (1 or m, unknowns).
+
+        Their values may pass the limits, since another kind may bring them back.
+        """
 
     def fixed(self, rows: Uncertain, alpha: float, points: Floats) -> Uncertain:
         """Rows all of whose members have this error, with its unknowns at `points`."""
@@ -136,7 +139,8 @@ class Drift(Kind):
 
     def confined(self, rows: Uncertain, alpha: float, parts: IntervalArray) -> Uncertain:
         horizon = Interval(alpha) if alpha < math.inf else Interval(0, alpha)
-        return rows.moved(self._in_columns(self.rates * (parts * horizon), rows))
+        moves = self._in_columns(self.rates * (parts * horizon), rows)
+        return replace(rows, values=rows.values + moves)
 
     def keeping(self, signs: Floats, rows: Uncertain, alpha: float) -> Self:
         room, rates = abs(rows.centres[:, self.places]), self.rates.mid * alpha * signs[self.places]
@@ -288,13 +292,13 @@ class Shared:
         rows = self.own
         for kind, at in self.each(alpha):
             rows = kind.confined(rows, alpha, parts[:, at])
-        return rows
+        return rows.within_limits()
 
     def fixed(self, alpha: float, points: Floats) -> Uncertain:
         rows, (low, high) = self.own, self.whole(alpha)
         for kind, at in self.each(alpha):
             rows = kind.fixed(rows, alpha, points.clip(low.hi, high.lo)[:, at])
-        return rows
+        return rows.within_limits()
 
     def keeping(self, signs: Floats, alpha: float) -> "Shared":
         return replace(self, kinds=tuple(k.keeping(signs, self.own, alpha) for k in self.kinds))

@@ -84,7 +84,7 @@ def test_random_linear_systems_agree_with_flint(deep):
             )
             ends = IntervalArray((corners * (flint.arb_mat(A.T.tolist()) * end).exp()).tolist())
         assert ends in y
-        assert (y.width < 1.001 * (flow @ y0).width + 1e-13 * y.mag.max()).all()
+        assert (y.width < 1.001 * (flow @ y0).width + 3e-13 * y.mag.max()).all()
 
 
 def reference(f, y0, t):

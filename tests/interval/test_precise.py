@@ -63,7 +63,7 @@ def test_arithmetic_is_tightest(bits, deep):
             assert (z.lo, z.hi) == (min(min(corners)), max(hi for _, hi in corners))
         z = interval.sqrt(Precise(abs(a), bits))
         assert (z.lo, z.hi) == rounded(gmpy2.sqrt, [abs(a)], bits)
-        n = random.randint(-9, 40)
+        n = random.randint(-9 if a else 1, 40)
         z = Precise(a, bits) ** n
         assert a**n in z
         assert z.width <= abs(a**n) / 2 ** (bits - 3)

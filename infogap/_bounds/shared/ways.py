@@ -26,7 +26,7 @@ from ..problem import Problem
 from ..tight import can_refine, listing
 from ..tight.dominance import Settled, settle
 from ..tight.lines import Lines, key_lines
-from ..tight.regions import Regions
+from ..tight.regions import Regions, is_linear
 
 MOST_CELLS = 2**23
 """Tuned: the most coordinates of candidates for which lines are kept."""
@@ -102,7 +102,7 @@ class Ranked(Certified):
             return None
         for batch in engine.batches("tight"):
             problem = engine.folds[batch.fold]
-            if not _is_linear(problem, k):
+            if not is_linear(problem, k):
                 return None
             for case in listing.cases(problem, batch.tests, alpha, k):
                 # The rows so far show what all of them would need.
@@ -153,11 +153,6 @@ def _is_straight(shared: Shared, alpha: float) -> bool:
         return True
     free, box = replace(shared, own=shared.own.without_radii()), shared.whole(alpha).outer[None]
     return bool((free.confined(alpha, box).values == shared.confined(alpha, box).values).all())
-
-
-def _is_linear(problem: Problem, k: int) -> bool:
-    is_affine = problem.model.features.linear is not None
-    return is_affine and problem.metric.quadratic and (problem.weights == "uniform" or k == 1)
 
 
 def _blocks(problem: Problem, case: Case, places: Indices) -> list[_Block]:

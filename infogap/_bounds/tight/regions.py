@@ -165,3 +165,9 @@ def is_slanted(problem: Problem) -> bool:
 def is_curved(problem: Problem) -> bool:
     """Whether each test row has a matrix of its own, and a remainder."""
     return is_slanted(problem) and problem.model.features.linear is None
+
+
+def is_linear(problem: Problem, k: int) -> bool:
+    """Whether lines in the raw columns tell exactly which rows are nearest, and so the answer."""
+    is_affine = problem.model.features.linear is not None
+    return is_affine and problem.metric.quadratic and (problem.weights == "uniform" or k == 1)

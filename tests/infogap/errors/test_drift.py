@@ -157,3 +157,12 @@ def test_bound_and_witness_meet_for_a_baseline_shift(meats, step):
 
 def test_a_witness_finds_a_plain_shift_of_all_columns(meats):
     assert meats(MinMaxScaler(), drift=0.02).check(1, max_error=7.4).verdict == "fails"
+
+
+def test_drifts_add_up_before_a_limit_stops_them():
+    """The two cancel in the first column, which is at its limit, while the second one falls."""
+    X, errors = [[1, 0], [0.7, 0], [1, 0.6]], {"drift": [0.3, 0], "common_drift": 0.3}
+    radii = Uncertainty(**errors, within=(0, 1))
+    study = Study(KNeighborsRegressor(1), X, [10, 0, 0], [[1, 0.5]], [0], uncertainty=radii)
+    assert study.model.fit(X, [10, 0, 0]).predict([[1, 0.2]]) == 10
+    assert (study.predict(1).hi, study.loss(1).hi, study.witness(1).loss) == (10, 10, 10)

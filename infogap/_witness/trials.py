@@ -1,7 +1,8 @@
-"""Which inputs do most harm when they fail, judged on real readings. No proof rests on it.
+"""Where the errors that the rows share do most harm, judged on real readings. No proof rests on it.
 
-A bound can be wide for a harmless choice. So here each choice is tried with a few readings in every
-row, and each row counts with its worst.
+A bound can be wide where no harm is done: for a harmless input that fails, or at a drift under
+which some rows tie. So here each point is tried with a few readings in every row, and each row
+counts with its worst.
 """
 
 from dataclasses import replace
@@ -13,6 +14,7 @@ from knn.core import Floats
 from .._arrays import or_empty
 from .._bounds.covering import has_image, parts
 from .._bounds.engine import Engine
+from .._bounds.shared.search import ALL_ALIKE
 from ..losses import Loss
 from ..uncertainty.shared import Shared
 
@@ -23,8 +25,12 @@ SWAPS = 500
 """Tuned: at `effort=1`, the most choices that are tried by swapping one column for another."""
 
 
-def worst_choice(engine: Engine, loss: Loss, shared: Shared, alpha: float, start: Floats) -> Floats:
-    """The point `start`, with the unknowns that are choices set as badly as was found."""
+CLEARLY = 1.02
+"""Tuned: a drift replaces the one that the bounds suggest if it scores this much worse."""
+
+
+def worst_point(engine: Engine, loss: Loss, shared: Shared, alpha: float, start: Floats) -> Floats:
+    """The worst point that was found, setting out from `start`."""
     rng, is_choice = np.random.default_rng(0), shared.trait("is_choice", alpha)
     rows = np.sort(rng.permutation(len(shared.own))[:ROWS]).repeat(READINGS)
     sample, scores = shared.take(rows), {}
@@ -43,6 +49,13 @@ def worst_choice(engine: Engine, loss: Loss, shared: Shared, alpha: float, start
                 np.maximum.at(errors, rows[at], np.nan_to_num(found.mid))
             scores[key] = float(loss.of_floats(errors).mid)
         return scores[key]
+
+    if not is_choice.all():
+        box = shared.whole(alpha).outer
+        drift = max(np.where(is_choice, start, ALL_ALIKE[:, None].clip(box.lo, box.hi)), key=score)
+        start = drift if score(drift) > CLEARLY * score(start) else start
+    if not is_choice.any():
+        return start
 
     def best_of(points: Floats) -> Floats:
         return max(shared.around(alpha, np.where(is_choice, points, start)).mid, key=score)
