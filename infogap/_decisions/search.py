@@ -49,6 +49,9 @@ BUDGET = 1.2e6
 """The work of one goal at `effort=1`, for a table of a few columns."""
 USUAL_CROWD = 2500
 """The rows within a query's reach, times k. Beyond it, a tight bound is dearer in proportion."""
+ALMOST = 1.01
+"""A proved α is rounded down to three digits for people, which changes it by less than this."""
+
 FIRST_ROWS = 16
 """The rows that a verdict refines first. Each later round takes twice as many."""
 
@@ -221,14 +224,17 @@ class Search:
 
     def survey(self, alpha: Interval, bounds: Bounds) -> int:
         """Bound and attack one α as well as a share of the budget allows. Returns the rung."""
-        self.bound(alpha.hi)
-        has_new_hint = self._narrowed_in_full(alpha.hi)
+        # A pass over a large table is dear, and one at an α just above says almost the same.
+        near = (at for at in self.record.proofs if alpha.hi <= at <= alpha.hi * ALMOST)
+        upper = alpha.hi if self.is_cheap else min(near, default=alpha.hi)
+        self.bound(upper)
+        has_new_hint = self._narrowed_in_full(upper)
         rungs = range(self.top_rung(bounds) + 1)
-        rung = max(r for r in rungs if not r or self.price_of_bound(alpha.hi, r) < self.budget / 8)
+        rung = max(r for r in rungs if not r or self.price_of_bound(upper, r) < self.budget / 8)
         is_new = has_new_hint or all(found.alpha != alpha.lo for found in self.record.witnesses)
         if alpha.lo and is_new and self.price_of_attack(QUICK) < self.budget / 8:
             self.attack(alpha.lo, QUICK)
-        self.bound(alpha.hi, rung)
+        self.bound(upper, rung)
         return rung
 
     def _narrowed_in_full(self, alpha: float) -> bool:

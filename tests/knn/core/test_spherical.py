@@ -1,4 +1,4 @@
-"""The cosine and haversine metrics, against scikit-learn and against 600-bit arithmetic."""
+"""The cosine and haversine metrics, against scikit-learn and against long arithmetic."""
 
 from fractions import Fraction
 from itertools import product
@@ -19,8 +19,12 @@ METRICS = ["cosine", "haversine"]
 
 
 def distance(metric, a, b):
-    """From the textbook's formulas, as a fraction on a grid of 2⁻²⁰⁰."""
-    with gmpy2.context(precision=600):
+    """From the textbook's formulas, as a fraction on a fine grid.
+
+    Between rows of the sizes 1e200 and 1, a cosine distance may be as small as 1e-400.
+    """
+    bits = 3000 if metric == "cosine" else 200
+    with gmpy2.context(precision=3 * bits):
         a, b = ([gmpy2.mpfr(gmpy2.mpq(Fraction(x))) for x in row] for row in (a, b))
         if metric == "cosine":
             norms = gmpy2.sqrt(sum(x * x for x in a) * sum(x * x for x in b))
@@ -28,7 +32,7 @@ def distance(metric, a, b):
         else:
             rings = gmpy2.cos(a[0]) * gmpy2.cos(b[0]) * gmpy2.cos(a[1] - b[1])
             value = gmpy2.acos(max(-1, min(gmpy2.sin(a[0]) * gmpy2.sin(b[0]) + rings, 1)))
-        return Fraction(int(gmpy2.rint(value * 2**200)), 2**200)
+        return Fraction(int(gmpy2.rint(value * 2**bits)), 2**bits)
 
 
 def prediction(metric, X, y, query, k, weights):
