@@ -87,6 +87,13 @@ def test_a_deployed_model_answers_inside_its_bounds_and_replays_its_witness(deep
     assert sharp > answered.total() * 0.8
 
 
+def wrapped(model):
+    if is_classifier(model):
+        return FixedThresholdClassifier(model, threshold=0.3)
+    return TransformedTargetRegressor(model, func=np.arcsinh, inverse_func=np.sinh)
+
+
+@pytest.mark.parametrize("wrap", [clone, wrapped])
 @pytest.mark.parametrize("cv", [None, KFold(3)])
 @pytest.mark.parametrize(
     "steps",
@@ -104,8 +111,8 @@ def test_a_deployed_model_answers_inside_its_bounds_and_replays_its_witness(deep
         [RandomUnderSampler(random_state=0), KNeighborsClassifier(3)],
     ],
 )
-def test_a_draw_without_errors_scores_as_scikit_learn_does(steps, cv):
-    random, model = np.random.default_rng(0), make_sampling_pipeline(*steps)
+def test_a_draw_without_errors_scores_as_scikit_learn_does(steps, cv, wrap):
+    random, model = np.random.default_rng(0), wrap(make_sampling_pipeline(*steps))
     X = np.column_stack([np.arange(90) % 6 / 6, random.random((90, 2))])
     y = X @ [1, 2, 3] + random.normal(0, 0.3, 90)
     y = 1 * (y > 3.5) if is_classifier(model) else y
@@ -116,6 +123,19 @@ def test_a_draw_without_errors_scores_as_scikit_learn_does(steps, cv):
         errors = errors_of(clone(model).fit(*tables[:2]), *tables[2:])
     study = Study(model, *tables, cv=cv, uncertainty=Uncertainty(test_x={1: 1}))
     assert study.risk(0, max_error=1, draws=2).losses.mid == pytest.approx(errors.mean(), rel=1e-7)
+
+
+def test_a_table_goes_through_the_steps_in_blocks_as_it_does_whole(monkeypatch):
+    def errors(case):
+        each = (case.radii, dict.fromkeys("abc", "3%"), {"site": "any"})
+        return [case.study(uncertainty=Uncertainty(test_x=radii)).errors(1) for radii in each]
+
+    cases = [case for case, _ in studies(3)]
+    whole = list(map(errors, cases))
+    monkeypatch.setattr("infogap._inputs.model.features.BLOCK", 30)
+    for case, expected in zip(cases, whole, strict=True):
+        for found, wanted in zip(errors(case), expected, strict=True):
+            assert (found.lo, found.hi) == (pytest.approx(wanted.lo), pytest.approx(wanted.hi))
 
 
 def results(study):
