@@ -38,16 +38,15 @@ MOST_PARTS = 256
 
 
 def has_image(features: Features, rows: Uncertain) -> Mask:
-    """Whether the model's steps give numbers of a usable size at both ends of each row's values."""
-    absent = rows.values.is_empty
-    is_usable = np.all(absent | (rows.values.mag < LARGEST), axis=1)
-    if features.linear is not None and not (rows.values.mag > LARGEST**0.25).any():
+    """Whether the model's steps give each row numbers of a usable size. A row that has a range
+    needs only some: across a pole, its features are unbounded."""
+    values = rows.values
+    is_usable = np.all(values.is_empty | (values.mag < LARGEST), axis=1)
+    if features.linear is not None and not (values.mag > LARGEST**0.25).any():
         return is_usable
-    for end in (rows.values.lo, rows.values.hi):
-        with np.errstate(all="ignore"):
-            image = features.transform(np.where(absent, np.nan, end.clip(-LARGEST, LARGEST)))
-        is_usable &= np.all(abs(image) < LARGEST, axis=1)
-    return is_usable
+    image = features.for_rows(rows).of_boxes(values)
+    is_finite = np.all(image.mag < LARGEST, axis=1)
+    return is_usable & ~image.is_empty.any(axis=1) & (is_finite | rows.is_range.any(axis=1))
 
 
 def covering(method: Method, problem: Problem, tests: Indices, question: Question) -> list[Block]:

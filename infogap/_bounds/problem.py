@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from interval import IntervalArray
-from knn.core import Indices, check_finite, checked_k, chunks, damping_of
+from knn.core import LARGEST, Indices, check_finite, checked_k, chunks, damping_of
 from knn.shortlist import Memory, assemble
 
+from .._arrays import where
 from .._horizon import Scale
 from .._inputs.data import Data
 from .._inputs.preparing import replaced
@@ -52,7 +53,11 @@ class Problem:
 
     def _features(self, inputs: Uncertain, training: bool = False) -> Any:
         features = (self.model.row_features if training else self.model.features).enclose(inputs)
-        check_finite(features.values, "an input table, once normalised,")
+        values = features.values
+        if not training and not values.mag.max() <= LARGEST:
+            # A query that has a range may lie anywhere, as when that range holds a pole.
+            values = where(inputs.is_range.any(axis=1, keepdims=True), 0, values)
+        check_finite(values, "an input table, once normalised,")
         return features
 
     def _at_other_radii(self, inputs: Uncertain) -> Uncertain | None:

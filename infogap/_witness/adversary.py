@@ -191,11 +191,11 @@ def _worst_sample(engine: Engine, loss: Loss, alpha: float, effort: float) -> Sa
     if not any(map(can_move, tables_of(data).values())):
         return Sample.at_rest(data)
     rows = data.X_test
-    if not rows.shape.is_box and (is_range := ~(rows.is_narrow | rows.values.is_empty)).any():
+    if not rows.shape.is_box and rows.is_range.any():
         # A search knows one shape at a time. So the cells that are ranges are placed first.
         ranges = engine_of(replace(data, X_test=rows.without_radii()), engine)
         placed = np.nan_to_num(_worst_sample(ranges, loss, alpha, effort).X_test)
-        rows = replace(rows, values=where(is_range, placed, rows.values))
+        rows = replace(rows, values=where(rows.is_range, placed, rows.values))
         return _worst_sample(engine_of(replace(data, X_test=rows), engine), loss, alpha, effort)
     if loss.by_one_row:  # Only one row counts, so everything may move to suit it.
         worst = np.argsort(-engine.errors("certified", alpha).hi, kind="stable")

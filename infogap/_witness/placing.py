@@ -24,7 +24,7 @@ HALVINGS = 8
 
 def can_move(table: Uncertain) -> bool:
     """Whether the table has more room than the rounding of its values."""
-    return bool(table.radii.hi.any() or not (table.is_narrow | table.values.is_empty).all())
+    return bool(table.radii.hi.any() or table.is_range.any())
 
 
 def in_domain(image: Callable[[Floats], Floats], values: Floats, start: Floats) -> Floats:

@@ -98,6 +98,11 @@ class Uncertain:
         return self.values.width <= NARROW * np.fmax.reduce(self.values.mag, axis=0)
 
     @property
+    def is_range(self) -> Mask:
+        """Whether each value is neither one number nor missing."""
+        return ~(self.is_narrow | self.values.is_empty)
+
+    @property
     def centres(self) -> Floats:
         """The unperturbed values as floats, with NaN for a missing one."""
         return self.values.mid

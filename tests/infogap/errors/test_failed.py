@@ -9,7 +9,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from infogap import Study, Uncertainty
 from interval import IntervalArray
@@ -140,3 +140,21 @@ def test_failures_says_which_single_inputs_may_fail():
     most = np.mean(np.sort(worst)[1:])
     checks = Study(*given, uncertainty=Uncertainty(failed=1)).failures(1, max_error=most)
     assert [c.verdict for c in checks.values()] == ["fails" if w > most else "holds" for w in worst]
+
+
+@pytest.mark.parametrize("errors", [{"failed": 1, "within": (-1, 1)}, {"drift": 0.2}], ids=str)
+@pytest.mark.parametrize("step", [np.reciprocal, lambda x: np.log(abs(x))])
+def test_a_range_may_hold_a_pole(step, errors):
+    random = np.random.default_rng(0)
+    X = random.uniform(0.1, 1, (30, 2)) * random.choice([-1, 1], (30, 2))
+    y, radii = X @ [1, 2], Uncertainty(**errors)
+    model = make_pipeline(FunctionTransformer(step), KNeighborsRegressor(2)).fit(X[:20], y[:20])
+    study = Study(model, X[:20], y[:20], X[20:], y[20:], uncertainty=radii, effort=0.02)
+    bound, witness = study.loss(1), study.witness(1)
+    assert bound.hi < np.ptp(y)
+    assert study.loss(0).hi < witness.loss <= bound.hi
+    for _ in range(50):
+        readings = X[20:] + random.uniform(-0.2, 0.2, 2) * ("drift" in errors)
+        if "failed" in errors:
+            readings[:, random.integers(2)] = random.uniform(-1, 1, 10) ** 5
+        assert abs(model.predict(readings) - y[20:]).mean() <= bound.hi + 1e-12
