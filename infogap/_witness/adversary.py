@@ -23,7 +23,7 @@ from .labels import Ballots
 from .moves import Attack, applied, engine_of, moves_of, verdicts_of, worst_attacks
 from .placing import HALVINGS, can_move, in_domain
 from .signs import sign_changes, signs_of, with_signs_kept
-from .trials import worst_point
+from .trials import worst_point, worst_readings
 from .witness import Sample, Witness, fixed_at, score
 
 SAMPLED_ROWS = 16
@@ -203,7 +203,12 @@ def _worst_sample(engine: Engine, loss: Loss, alpha: float, effort: float) -> Sa
         return applied(data, alpha, [max(found, key=lambda move: move.error)])
     if _suits_single_rows(engine, alpha, effort):
         return applied(data, alpha, moves_of(engine, None, alpha, effort))
-    return all_rows.worst_sample(engine, loss, alpha, effort)
+    sample = all_rows.worst_sample(engine, loss, alpha, effort)
+    if data.one_table or not (effort and can_move(rows)):
+        return sample
+    # Once all else is fixed, no test row gets in another's way.
+    fixed = engine_of(fixed_at(data, sample), engine)
+    return sample._replace(X_test=worst_readings(fixed, rows, alpha, sample.X_test))
 
 
 def _suits_single_rows(engine: Engine, alpha: float, effort: float) -> bool:

@@ -185,8 +185,8 @@ class _Ascent:
         worths = self.side.worths(rows, layout.weights(smooth=True), progress)
         on_rows, on_queries = np.zeros(layout.X.shape), np.empty(layout.queries.shape)
         for block in layout:
-            pulls = self.problem.metric.gradient(block.gaps, block.distances)
-            pulls = pulls * block.smoothed.attraction(worths(block.some))
+            attraction = block.smoothed.attraction(worths(block.some))
+            pulls = block.directions(self.problem.metric) * attraction
             listed = rows[block.some].ravel()
             on_rows += np.array([np.bincount(listed, p.ravel(), len(on_rows)) for p in pulls]).T
             on_queries[block.some] = -pulls.sum(axis=2).T

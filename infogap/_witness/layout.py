@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knn.core import Floats, Indices
+from knn.core import Floats, Indices, Metric
 from knn.shortlist import take_rows
 
 from .._bounds.ascent import Smoothed, mean_weights, parts
@@ -27,6 +27,18 @@ class Block:
     @cached_property
     def smoothed(self) -> Smoothed:
         return Smoothed.of(self.distances, self._k, self._softness)
+
+    def directions(self, metric: Metric) -> Floats:
+        """The way in which each distance grows, (d, m, w).
+
+        Coarse readings put rows right on top of a query, where no way is better than another. They
+        get a seeded one, or else they would never move.
+        """
+        directions = metric.gradient(self.gaps, self.distances)
+        if (on_top := self.distances == 0).any():
+            gaps = np.random.default_rng(0).normal(size=directions[:, on_top].shape)
+            directions[:, on_top] = metric.gradient(gaps, metric.length(gaps))
+        return directions
 
     def members(self, smooth: bool) -> Floats:
         """How far each row is a neighbour. Unless `smooth`, the nearest must be listed first."""

@@ -23,6 +23,7 @@ from .._bounds.tight import Aim, Refiner, listing
 from .._bounds.tight.categories import Variants, variants_of
 from .._bounds.tight.extremes import Extremes
 from .._bounds.tight.regions import is_linear
+from ..uncertainty import Uncertain
 from .placing import can_move, in_boxes
 
 SAMPLED_ROWS = 16
@@ -53,6 +54,12 @@ class Move(NamedTuple):
     """About the test row's error after the move."""
     lean: int
     """For a regressor, 1 if the training targets are to rise and the row's own to fall, else −1."""
+
+
+def _usable(problem: Problem, rows: Uncertain, readings: Floats) -> Floats:
+    """The `readings` of the `rows`, of which those that the model cannot answer are put back."""
+    usable = has_image(problem.model.features, replace(rows, values=or_empty(readings)))
+    return np.where(usable[:, None], readings, rows.centres)
 
 
 class _Trials(NamedTuple):
@@ -95,16 +102,14 @@ class _Trials(NamedTuple):
             offsets = extremes.row_offsets().reshape(case.rows.size, -1)
             places = in_boxes(problem, X.take(case.rows.ravel()), alpha, offsets)
             places = places.reshape(*case.rows.shape, -1)
-        return cls.of(problem, case, queries, places)
+        return cls.of(problem, case, _usable(problem, rows, queries), places)
 
     @classmethod
     def at_random(cls, problem: Problem, case: Case, alpha: float, seed: int) -> "_Trials":
         """Half of the offsets lie at an end of their range."""
         rows = problem.data.X_test.take(case.tests)
         offsets = np.random.default_rng(seed).uniform(-2, 2, rows.values.shape).clip(-1, 1)
-        queries = rows.member(alpha, offsets)
-        usable = has_image(problem.model.features, replace(rows, values=or_empty(queries)))
-        return cls.of(problem, case, np.where(usable[:, None], queries, rows.centres), None)
+        return cls.of(problem, case, _usable(problem, rows, rows.member(alpha, offsets)), None)
 
     def move(self, i: int, test: int, error: float = 1, lean: int = 0) -> Move:
         if self.places is None:

@@ -12,7 +12,7 @@ from .metric import Metric
 from .metric_names import metric_named
 from .minkowski import METRICS
 from .rule import rule
-from .spherical import Spherical
+from .spherical import Spherical, is_off_the_globe
 from .validation import (
     as_table,
     check_finite,
@@ -53,6 +53,7 @@ __all__ = [
     "exactly",
     "is_missing",
     "is_nan",
+    "is_off_the_globe",
     "metric_named",
     "names_of",
     "possible_winners",

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from .exact import LONG_BITS, TIE_BITS, integers, long_float, precision
 from .kinds import (
     EPSILON,
+    Mask,
     Numbers,
     between,
     ends,
@@ -141,6 +142,12 @@ def _directions(boxes: Numbers) -> Numbers:
     return between(least, most, boxes)
 
 
+def is_off_the_globe(places: Numbers) -> Mask:
+    """Whether each latitude and each longitude, (n, 2), is too large to be one in radians."""
+    (lo, hi), limits = ends(places), np.array([0.5, 2]) * (math.pi * (1 + 2.0**-20))
+    return (lo > limits) | (hi < -limits)
+
+
 class Haversine(Spherical):
     """The angle between two places on a sphere, each a latitude and a longitude in radians."""
 
@@ -148,8 +155,7 @@ class Haversine(Spherical):
 
     def points(self, table: Numbers, are_queries: bool) -> Numbers:
         table = table if is_interval(table) else np.asarray(table, float)
-        (lo, hi), limits = ends(table), np.array([0.5, 2]) * (math.pi * (1 + 2.0**-20))
-        if (outside := (lo > limits) | (hi < -limits)).any():
+        if (outside := is_off_the_globe(table)).any():
             row, column = np.argwhere(outside)[0]
             raise ValueError(
                 "the haversine metric takes a latitude and then a longitude, in radians, but a row "

@@ -297,7 +297,7 @@ def _measured(
         return replace(features, blur=replace(blur, margin=blur.margin + margin))
     sphere = replace(sphere, margin=margin)
     if is_ours:
-        return replace(features, sphere=sphere)
+        return replace(features, sphere=replace(sphere, has_edges=True))
     brute = sphere.metric == "cosine" or is_brute(neighbors, boxes.shape[1], fewest)
     error = sphere.error(boxes.shape[1], dtype if brute else BINARY64)
     if neighbors.weights != "distance":

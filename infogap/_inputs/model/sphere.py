@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from interval import IntervalArray
+from interval import EMPTY, IntervalArray
+from knn.core import is_off_the_globe
 
+from ..._arrays import where
 from .steps import EITHER_WAY, Cells, Column, computed, of_unit_length, relative_error
 
 ON_A_SPHERE = ("cosine", "haversine")
@@ -32,6 +34,8 @@ class Sphere:
     same amount to every c² changes no neighbour, so add slack²/2 to them all. Each error is then
     from 0 to slack², and the square of the gap in this feature can be just that.
     """
+    has_edges: bool = False
+    """Whether the kNN step has no answer for a place beyond a pole, as ours has none."""
 
     def error(self, width: int, dtype: np.dtype) -> float:
         """Bounds scikit-learn's error in c², on rows of this width.
@@ -45,7 +49,7 @@ class Sphere:
 
     def enclose(self, x: Cells) -> Cells:
         x = x + IntervalArray(self.margin) * EITHER_WAY if np.any(self.margin) else x
-        x = _of_directions(x) if self.metric == "cosine" else _of_angles(x)
+        x = _of_directions(x) if self.metric == "cosine" else _of_angles(x, self.has_edges)
         if not self.slack:
             return x
         slack = IntervalArray(np.full((len(x.values), 1), self.slack)) * EITHER_WAY
@@ -60,7 +64,7 @@ def _of_directions(x: Cells) -> Cells:
     return x + IntervalArray(4.0 * short) * EITHER_WAY
 
 
-def _of_angles(x: Cells) -> Cells:
+def _of_angles(x: Cells, has_edges: bool) -> Cells:
     def on_the_sphere(angles: Any) -> Any:
         latitude, longitude = angles[:, 0], angles[:, 1]
         across = np.cos(latitude)
@@ -72,5 +76,7 @@ def _of_angles(x: Cells) -> Cells:
         raise ValueError(
             f"model's haversine metric needs a latitude and a longitude, not {x.width} columns"
         )
+    if has_edges:
+        x = replace(x, values=where(is_off_the_globe(x.values), EMPTY, x.values))
     # A difference of two angles that is rounded is that of two angles that are each rounded.
     return computed(x * x.rounded(1, 1), on_the_sphere)

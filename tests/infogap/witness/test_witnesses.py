@@ -255,3 +255,42 @@ def test_the_ascent_does_not_depend_on_its_blocks(monkeypatch, model, tables):
     for module in ("_witness.all_rows", "_bounds.ascent"):
         monkeypatch.setattr(f"infogap.{module}.CELLS", 500)
     assert pytest.approx(whole.X) == study.witness(0.05).X
+
+
+def coarse_table():
+    """Readings in steps of 0.1, so that dozens of rows are identical."""
+    random = np.random.default_rng(0)
+    X = random.random((700, 1)).round(1)
+    return X, np.sin(20 * X[:, 0]) + random.normal(0, 0.3, len(X))
+
+
+def test_rows_on_top_of_each_other_are_moved():
+    X, y = coarse_table()
+    study = Study(KNNRegressor(3), X, y, uncertainty=Uncertainty(x=0.04), normalize=False)
+    assert study.witness(1).loss > 1.25 * study.loss(0).hi
+
+
+def test_a_new_reading_is_moved_past_a_crowd_of_identical_rows(monkeypatch):
+    monkeypatch.setattr("infogap._witness.one_row.is_affordable", lambda *_: False)
+    X, y = coarse_table()
+    model, new = KNNRegressor(5).fit(X[50:], y[50:]), (X[:50], y[:50])
+    study = Study(model, X[50:], y[50:], *new, uncertainty=Uncertainty(test_x=0.22))
+    tried = [abs(model.predict(new[0] + shift) - new[1]) for shift in np.linspace(-0.22, 0.22, 9)]
+    witness = study.witness(1)
+    assert (abs(witness.X_test - new[0]) <= 0.22).all()
+    assert witness.loss > 0.9 * np.max(tried, axis=0).mean()
+
+
+@pytest.mark.parametrize("kind", [KNNRegressor, KNeighborsRegressor])
+@pytest.mark.parametrize("moving", ["x", "test_x", "drift"])
+@pytest.mark.parametrize("size", [0.2, 20])
+def test_a_witness_near_a_pole_is_one_that_the_model_answers(kind, moving, size):
+    X = np.random.default_rng(0).uniform([1.3, -3], [1.57, 3], (40, 2))
+    tables, errors = (X[:30], X[:30, 0], X[30:], X[30:, 0]), Uncertainty(**{moving: size})
+    model = kind(3, metric="haversine")
+    study = Study(model, *tables, uncertainty=errors, normalize=False, effort=0.1)
+    witness = study.witness(1)
+    replayed = abs(witness.model.predict(witness.X_test) - witness.y_test).mean()
+    assert witness.loss == pytest.approx(replayed)
+    assert witness.loss in study.loss(1)
+    assert moving == "drift" or witness.loss > study.loss(0).hi
