@@ -51,32 +51,37 @@ def has_image(features: Features, rows: Uncertain) -> Mask:
 
 def covering(method: Method, problem: Problem, tests: Indices, question: Question) -> list[Block]:
     """What `method` finds, for all the errors that the rows share."""
-    shared, data = problem.data.X_test.shared, problem.data
-    if method is nominal or data.fills_hull:
+    if method is nominal or problem.data.fills_hull:
         return method(problem, tests, question)
     results = []
     for alpha in question.alphas:
-        count = data.wrong_labels_at(alpha)
+        count = problem.data.wrong_labels_at(alpha)
         way = partial(_with_wrong_labels, count, method is refined) if count else method
         single = question._replace(alphas=[alpha])
-        if shared is None or not _is_usable(problem, shared.take(tests), alpha):
-            results.append(joined(way(problem, tests, single), tests))
-            continue
-        boxes, m, found = parts(shared, alpha), len(tests), list[Any]()
-        for some in chunks(len(boxes), max(BATCH // m, 1)):
-            rows = np.tile(tests, len(boxes[some]))
-            queries = shared.take(rows).confined(alpha, boxes[some][np.arange(len(rows)) // m])
-            asked = problem.asked(queries, None if data.y_test is None else rows)
-            answers = joined(way(asked, asked.order, single))
-            found += [answers[..., start : start + m] for start in range(0, len(rows), m)]
-        results.append(reduce(or_, found))
+        found = _part_by_part(way, problem, tests, single)
+        results.append(joined(way(problem, tests, single), tests) if found is None else found)
     return [(tests, np.concatenate(results))]
 
 
-def _is_usable(problem: Problem, shared: Shared, alpha: float) -> bool:
-    """If not, the rows keep the bounds of their hull."""
-    rows = shared.confined(alpha, shared.whole(alpha).outer[None])
-    return bool(has_image(problem.model.features, rows).all())
+def _part_by_part(method: Method, problem: Problem, tests: Indices, question: Question) -> Any:
+    """The union of what `method` finds in each part of the shared errors, at one α.
+
+    It is None if there are no such errors, or if a part takes some row out of the domain of a
+    step. The rows then keep the bounds of their hull.
+    """
+    if (shared := problem.data.X_test.shared) is None:
+        return None
+    (alpha,), m, found = question.alphas, len(tests), list[Any]()
+    boxes = parts(shared, alpha)
+    for some in chunks(len(boxes), max(BATCH // m, 1)):
+        rows = np.tile(tests, len(boxes[some]))
+        queries = shared.take(rows).confined(alpha, boxes[some][np.arange(len(rows)) // m])
+        if not has_image(problem.model.features, queries).all():
+            return None
+        asked = problem.asked(queries, None if problem.data.y_test is None else rows)
+        answers = joined(method(asked, asked.order, question))
+        found += [answers[..., start : start + m] for start in range(0, len(rows), m)]
+    return reduce(or_, found)
 
 
 def parts(shared: Shared, alpha: float) -> IntervalArray:

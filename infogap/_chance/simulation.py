@@ -4,6 +4,7 @@ The user's own steps make the features. Where the neighbours are clear, their me
 for all draws at once. Every other row goes to the user's own estimator, which breaks its own ties.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,15 +40,25 @@ class Simulation:
         return folds.loss.crisp_errors(folds.joined(parts), sample.y_test)
 
 
+def _in_domain(steps: Callable[[Any], Any], drawn: Any) -> Any:
+    """What the `steps` make of the `drawn` values, which must be numbers."""
+    cause = (
+        "some random errors take a row where the model's steps give no number: keep the "
+        "values in their domain with Uncertainty(within=...)"
+    )
+    try:
+        with np.errstate(all="ignore"):
+            result = steps(drawn)
+    except ValueError as error:  # One step has refused what another made of the row.
+        raise ValueError(cause) from error
+    if not np.isfinite(result).all():
+        raise ValueError(cause)
+    return result
+
+
 def _features(steps: Features, tables: Floats) -> Floats:
     compute = steps.computed if steps.sphere is None else steps.transform
-    with np.errstate(all="ignore"):
-        features = dense(compute(tables.reshape(-1, tables.shape[-1])))
-    if not np.isfinite(features).all():
-        raise ValueError(
-            "some random errors take a row where the model's steps give no number: keep the "
-            "inputs in their domain with Uncertainty(within=...)"
-        )
+    features = _in_domain(lambda rows: dense(compute(rows)), tables.reshape(-1, tables.shape[-1]))
     return np.asarray(features, float).reshape(*tables.shape[:-1], -1)
 
 
@@ -67,7 +78,8 @@ def _answers(problem: Problem, lists: Lists, X: Floats, y: Any, queries: Floats)
         near = lists.nearest(*_seen(problem, X, queries))
         distances = problem.metric.distance(near.lengths.reshape(-1, k))
         weights = mean_weights(distances, np.ones(distances.shape), k, problem.weights)
-    values = np.take_along_axis(task.averaged(y), near.rows.reshape(len(queries), -1), 1)
+    averaged = _in_domain(task.averaged, y)
+    values = np.take_along_axis(averaged, near.rows.reshape(len(queries), -1), 1)
     answers, is_clear = task.crisp_answers(values.reshape(-1, k), weights)
     answers = answers.reshape(queries.shape[:2])
     draws, tests = np.nonzero(~(near.is_clear.ravel() & is_clear).reshape(answers.shape))

@@ -63,6 +63,9 @@ class Adversary:
                 self._for_all_rows(alpha.lo, effort, at) for at in self._points(alpha.lo, hint)
             )
             witness = max(found, key=lambda witness: witness.loss)
+            # Near a pole or the edge of a step's domain, a search can go astray.
+            if alpha.lo and witness.loss < self.loss(self.engine.errors("certified", 0)).lo:
+                start = self.witness(bounds, Interval(0), start=start, effort=effort)
         else:
             witness = self._for_one_row(bounds, alpha, row)
         if start is not None and start.loss > witness.loss:

@@ -19,7 +19,7 @@ def local_order(points: Floats) -> Indices:
     bits, cells = min(16, len(points).bit_length()) // columns, np.zeros(len(points), np.uint16)
     sample = np.sort(points[:: max(1, len(points) // 128), :columns], axis=0)
     lows, highs = sample[len(sample) // 32], sample[-1 - len(sample) // 32]
-    with np.errstate(over="ignore", under="ignore"):
+    with np.errstate(all="ignore"):  # Any order is a right one.
         for column, low, span in zip(points.T, lows, highs - lows, strict=False):
             places = column - low
             places *= 2**bits / (span + 1e-300)

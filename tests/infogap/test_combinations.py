@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -122,3 +123,29 @@ def examine(seed):
         losses
     ), name
     assert study.check(1, max_error=1.01 * study.with_bounds("certified").loss(1).hi), name
+
+
+def reaching_below_zero(model, **errors):
+    X = np.random.default_rng(0).uniform(0.1, 1.5, (30, 2))
+    y = X.sum(axis=1)
+    return Study(
+        model, X[:20], y[:20], X[20:], y[20:], uncertainty=Uncertainty(**errors), effort=0.1
+    )
+
+
+LOGARITHMS = make_pipeline(FunctionTransformer(np.log), PCA(), KNeighborsRegressor(3))
+
+
+@pytest.mark.parametrize("errors", [{}, {"test_x": 0.3}, {"failed": 1}])
+def test_a_common_drift_may_take_rows_out_of_the_domain_of_a_step(errors):
+    study = reaching_below_zero(LOGARITHMS, common_drift=0.6, **errors)
+    witness = study.witness(1)
+    assert witness.errors in study.errors(1)
+    assert study.check(1, max_error=0.99 * witness.loss).verdict == "fails"
+
+
+def test_random_errors_out_of_the_domain_are_refused_by_their_cause():
+    targets = TransformedTargetRegressor(KNeighborsRegressor(3), func=np.log, inverse_func=np.exp)
+    for study in reaching_below_zero(LOGARITHMS, test_x=1), reaching_below_zero(targets, y=2):
+        with pytest.raises(ValueError, match="steps give no number"):
+            study.risk(1, max_error=1, draws=20)

@@ -77,6 +77,6 @@ def _of_angles(x: Cells, has_edges: bool) -> Cells:
             f"model's haversine metric needs a latitude and a longitude, not {x.width} columns"
         )
     if has_edges:
-        x = replace(x, values=where(is_off_the_globe(x.values), EMPTY, x.values))
+        x = replace(x, values=where(is_off_the_globe(x.boxes), EMPTY, x.values))
     # A difference of two angles that is rounded is that of two angles that are each rounded.
     return computed(x * x.rounded(1, 1), on_the_sphere)

@@ -21,6 +21,7 @@ from sklearn.preprocessing import (
 )
 
 from infogap import Missed, Study, Uncertainty
+from infogap._witness.witness import Sample
 from interval import Interval
 from knn import KNNClassifier, KNNRegressor
 
@@ -294,3 +295,17 @@ def test_a_witness_near_a_pole_is_one_that_the_model_answers(kind, moving, size)
     assert witness.loss == pytest.approx(replayed)
     assert witness.loss in study.loss(1)
     assert moving == "drift" or witness.loss > study.loss(0).hi
+
+
+def test_a_search_that_goes_astray_gives_way_to_the_given_data(monkeypatch):
+    def helpful(engine, loss, alpha, effort):
+        return Sample.at_rest(engine.data)._replace(
+            y_test=model.predict(X_test) if alpha else y_test
+        )
+
+    monkeypatch.setattr("infogap._witness.all_rows.worst_sample", helpful)
+    X, y, X_test, y_test = parts()
+    model = KNeighborsRegressor(3).fit(X, y)
+    witness = Study(model, *parts(), uncertainty=Uncertainty(y=5)).witness(1)
+    assert witness.alpha == 1
+    assert witness.loss == pytest.approx(abs(model.predict(X_test) - y_test).mean())
