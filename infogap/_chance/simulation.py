@@ -44,7 +44,7 @@ def _in_domain(steps: Callable[[Any], Any], drawn: Any) -> Any:
     """What the `steps` make of the `drawn` values, which must be numbers."""
     cause = (
         "some random errors take a row where the model's steps give no number: keep the "
-        "values in their domain with Uncertainty(within=...)"
+        "values in their domain by giving limits with the option `within`"
     )
     try:
         with np.errstate(all="ignore"):
