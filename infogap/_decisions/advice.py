@@ -66,8 +66,8 @@ def loosest_factors(
         costs = np.array([margin(np.where(one, best / 2, best)) for one in each]) - margin(best)
         if not (costs > 0).any():
             break
-        changes = costs[costs > 0].mean() / np.maximum(costs, 1e-300)
-        traded = scaled_to_fit(best * changes.clip(1 / limit, limit))
+        usual = costs[costs > 0].mean()
+        traded = scaled_to_fit(best * (usual / costs.clip(usual / limit, usual * limit)))
         if not traded.all() or np.log(traded / best).sum() <= 0:
             break
         best = traded
@@ -131,7 +131,8 @@ def best_design(
 
     def without(design: Design, group: Sequence[Hashable]) -> Design:
         kept = tuple(column for column in design.columns if column not in group)
-        return design._replace(columns=kept) if kept else design
+        # The other columns reach no feature, and the model needs one.
+        return design if set(droppable).isdisjoint(kept) else design._replace(columns=kept)
 
     def with_fewer_columns(base: Design, groups: list[Sequence[Hashable]]) -> Design:
         """Leaves the `groups` in the order of what it costs to drop each alone."""

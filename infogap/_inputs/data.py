@@ -270,7 +270,7 @@ def data_of(known: Fitted, scope: Scope) -> Data:
         (classes, y), labels = training.labels, (training.targets, test.keep(test.y)[chosen])
         truth = codes_of(labels[1], classes) if test is not train else y[chosen]
         if (truth < 0).all():
-            raise ValueError(f"y_test has no label that y has, such as {classes[0]!r}")
+            raise ValueError(f"y_test has no label that y has, such as {classes.tolist()[0]!r}")
     else:
         y = errors.targets(train, "y")
         truth = y if one_table else errors.targets(test, "test_y")

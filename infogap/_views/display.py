@@ -31,6 +31,8 @@ def text(number: Decimal) -> str:
     """Every digit of the number, with an exponent only if it is very large or small."""
     if not number:
         return "0"
+    if number.is_infinite():
+        return str(number).replace("Infinity", "∞")
     shortest = number.normalize(Context(prec=len(number.as_tuple().digits)))
     return format(shortest, "f" if -7 < number.adjusted() < 12 else "e")
 

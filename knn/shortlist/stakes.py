@@ -112,7 +112,7 @@ class Labels:
     def of(self, rows: Indices, own: Indices | None) -> Votes:
         """The votes of `rows`, (m, w), for queries that leave out the rows `own`."""
         labels = self.codes[rows]
-        if self._mixed is None or (pools := self._mixed.number[rows]).max() < 0:
+        if self._mixed is None or (pools := self._mixed.number[rows]).max(initial=-1) < 0:
             return Votes(labels)
         listed, places = np.unique(pools[pools >= 0], return_inverse=True)
         counts, numbers = self._mixed.counts[listed], pools.copy()

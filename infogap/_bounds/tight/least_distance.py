@@ -96,7 +96,11 @@ def _tight_on(columns: Floats, signs: Floats, is_held: Mask) -> tuple[Floats, Fl
     system[:, range(p), range(p)] += ~is_held + 1e-30
     system[:, :p, p] = system[:, p, :p] = signs * is_held
     system[:, p, p] = -1e-30  # With the two other small numbers, it keeps the system regular.
-    found = np.linalg.solve(system, right[..., None])[..., 0]
+    try:
+        found = np.linalg.solve(system, right[..., None])[..., 0]
+    except np.linalg.LinAlgError:  # Rounding can still make a pivot 0. Any proposal is safe.
+        system[np.linalg.slogdet(system).sign == 0] = np.eye(p + 1)
+        found = np.linalg.solve(system, right[..., None])[..., 0]
     misses = np.einsum("npx,np->nx", columns, found[:, :p])
     misses[:, -1] -= 1
     return found[:, :p].astype(float), misses / misses[:, -1:], -found[:, p:] / misses[:, -1:]

@@ -74,7 +74,7 @@ class Regions:
         """The regions of some test rows, whose boxes must be bounded, with only the offsets that
         matter. The others are left to the width of the centres."""
         whole = box = cls.around(problem.queries.take(tests).at(alpha))
-        if is_slanted(problem):
+        if is_slanted(problem) and alpha < np.inf:  # An offset needs a finite radius.
             whole = cls.slanted(problem, problem.data.X_test.take(tests), alpha)
             # Behind steps that jump, the linear part says little, and the box serves better.
             is_rough = 2 * whole.centres.rad.sum(axis=1) > box.radii.sum(axis=1)

@@ -27,7 +27,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: Decimal) -> str:
-    return f"{text(share.scaleb(2))}%"
+    return text(share.scaleb(2)) + "%" * share.is_finite()
 
 
 def extent(alpha: float) -> str:

@@ -164,10 +164,11 @@ class VerdictWords:
         found = losses.at_least(witness.loss, losses.digits_beside_required(witness.loss))
         within = " within the tolerances" * bool(self.experiment.allowances)
         if check.verdict == "fails":
+            ceiling = f" None can take it above {bound}." * check.bound.is_common
             return (
                 f"With every error chosen to do harm, there are data{within} on which "
-                f"the {losses.name} is {found}, above the required {losses.required}. None can "
-                f"take it above {bound}.{''.join(self._about(check))}"
+                f"the {losses.name} is {found}, above the required {losses.required}."
+                f"{ceiling}{''.join(self._about(check))}"
             )
         ways = [f"{option('max_error', bound)} if you can accept that"]
         if answer.robustness and is_sizeable(answer.robustness) and self.experiment.allowances:

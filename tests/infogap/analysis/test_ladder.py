@@ -99,3 +99,19 @@ def test_a_witness_keeps_signs_or_the_output_says_that_it_does_not():
     assert min(mild.witness.y) >= 0 > min(harsh.witness.y)
     assert "change sign" not in said(mild)
     assert "some values change sign, in y" in said(harsh)
+
+
+def test_an_unbounded_loss_is_not_offered_as_a_limit():
+    found = analyze(noisy_plane(12), tolerance=1e3, loss="r2")
+    assert " to ∞ " in str(found)
+    assert "None can" not in said(found)
+
+
+def test_a_drift_among_equal_rows_of_different_classes():
+    table = {
+        "a": [0, 1, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, -1],
+        "b": 0.1 * np.array([1, 23, 1, -3, 1, -9, 1, 5, 1, -7, 1, 15, 1, 0]),
+        "y": list("cbbbcacbaaaaaa"),
+    }
+    found = analyze(table, k=None, drift=0.2, uncertain="new")
+    assert "Robustness" in said(found)

@@ -199,3 +199,11 @@ def test_the_least_distance_method_agrees_with_scipy(r):
         keys = heights[i] + found.points[i] @ table.slopes[:, i]
         assert refuted[i] or keys[ahead[i]].max() < keys[~ahead[i]].min()
     assert 0 < refuted.sum() < n
+
+
+def test_a_system_that_rounding_makes_singular_still_gives_a_point_of_the_ball():
+    heights, slopes = [[-2e-17, -1e-4, 2e-8, -1e-9]], [[[-1e-15, 2e-17, -0.1, -2e-8]]]
+    table, ahead = Lines(np.array(heights), np.array(slopes), ELLIPSOID), np.arange(4)[None] < 3
+    with np.errstate(all="ignore"):
+        found = least_distance.solve(table, ahead, np.ones((1, 4)))
+    assert abs(found.points.item()) <= 1

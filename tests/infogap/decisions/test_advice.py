@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
 
 from infogap import Study, Uncertainty
 from knn import KNNClassifier, KNNRegressor
@@ -103,3 +105,20 @@ def test_the_loosest_tolerances_allow_for_the_faults(table):
     study = Study(KNNRegressor(3), *table, uncertainty=Uncertainty(test_x=0.001, failed=1))
     with pytest.raises(ValueError, match="beside the faults"):
         study.replace(effort=0.05).loosest(max_error=2)
+
+
+def test_improving_keeps_the_only_column_that_the_model_reads(table):
+    reads_one = make_column_transformer(("passthrough", ["signal"]))
+    study = Study(make_pipeline(reads_one, KNeighborsRegressor(1)), *table)
+    better = study.improve(0.01)
+    assert "signal" in better.columns
+    assert better.after.hi < better.before.hi
+
+
+def test_a_column_that_costs_nothing_beside_a_large_loss_is_loosened(table):
+    X, y = table
+    reads_one = make_column_transformer(("passthrough", ["signal"]))
+    model = make_pipeline(reads_one, KNeighborsRegressor(3))
+    study = Study(model, X, 1e12 * y, uncertainty=Uncertainty(0.01))
+    factors = study.loosest(max_error=1e12).factors
+    assert factors["noise"] > factors["signal"]

@@ -220,3 +220,11 @@ def test_equal_decimals_without_a_radius_still_tie_in_a_witness():
     study = Study(ONE, X, [0, 3, 9, 9], uncertainty=radii)
     assert len(set(study.witness(0).X[:3, 0])) == 1
     assert study.witness(0).loss in study.loss(0)
+
+
+def test_an_ellipsoid_that_the_model_does_not_feel_is_harmless_at_every_alpha():
+    X = np.column_stack([np.arange(8.0), np.zeros(8)])
+    errors = Uncertainty(test_x=[0, 1], shape="ellipsoid")
+    model = make_pipeline(PCA(1), KNNRegressor(1))
+    study = Study(model, X, np.arange(8.0), uncertainty=errors, bounds="tight")
+    assert study.robustness(max_error=1.5) == np.inf
