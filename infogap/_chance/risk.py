@@ -10,21 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from interval import Interval, IntervalArray
-from knn.core import Floats, Mask, chunks
+from knn.core import Floats, chunks
 
 from .._bounds.engine import Engine
 from .._bounds.problem import Folds
 from .._checks import checked_count, checked_number
-from .._decisions.examiner import Examiner
 from .._decisions.requirement import Requirement
-from .._decisions.search import BOUNDS, new_search
 from .._parallel.runner import checkpoint
 from .._witness.draws import Draws
-from .._witness.moves import engine_of
 from .._witness.witness import Sample
 from ..results import Risk
-from ..uncertainty import Uncertain
 from .binomial import chance
+from .own_errors import WorstLosses, with_noise
 from .simulation import Simulation
 
 MOST_DRAWS = 10**6
@@ -90,57 +87,21 @@ def _losses(folds: Folds, batch: range, plan: _Plan) -> IntervalArray:
         sample = own_errors.take(random, count)
         return _simulated(folds, plan, sample, own_errors.only_new_readings)
 
+    def simulated(sample: Sample, queries: Floats) -> IntervalArray:
+        tables = Sample(*(np.broadcast_to(t, (len(queries), *t.shape)) for t in sample))
+        return _simulated(folds, plan, tables._replace(X_test=queries), True)
+
     shifts = plan.deviations * random.standard_normal((count, *plan.deviations.shape))
-    rows = np.tile(np.arange(len(data.X_test)), count)
-    queries = data.X_test.take(rows).moved(shifts.reshape(len(rows), -1))
-    at_rest = Sample(*(np.broadcast_to(t, (count, *t.shape)) for t in own_errors.at_rest))
-    sample = at_rest._replace(X_test=queries.centres.reshape(shifts.shape))
-    losses = _simulated(folds, plan, sample, True)
+    queries = with_noise(data.X_test, shifts).centres.reshape(shifts.shape)
+    losses = simulated(own_errors.at_rest, queries)
     if not (plan.alpha.hi and (own_errors.moving or own_errors.wrong_labels)):
         return losses
 
-    engine = Engine(folds, plan.effort * EFFORT, 1, False)
-    return _with_own_errors(engine, plan, losses, queries, shifts)
-
-
-def _with_own_errors(
-    engine: Engine, plan: _Plan, losses: IntervalArray, queries: Uncertain, shifts: Floats
-) -> IntervalArray:
-    """The worst loss in each draw. It is at least `losses`, which has no error but the noise."""
-    (count, size, _), requirement = shifts.shape, plan.requirement
-    rows, budget = np.tile(np.arange(size), count), plan.budget_per_draw * count
-    errors = engine.errors("certified", plan.alpha.hi, rows=rows, queries=queries)
-
-    def bounded() -> tuple[IntervalArray, Mask]:
-        upper = np.maximum(engine.loss(errors.reshape(count, size)).hi, losses.hi)
-        worst = IntervalArray(losses.lo, upper)
-        return worst, ~(requirement.is_met_by(worst) | requirement.is_broken_by(worst))
-
-    worst, is_open = bounded()
-    wanted = np.flatnonzero(is_open.repeat(size) & (errors.lo < (1 - 1e-9) * errors.hi))
-    if 0 < (price := len(wanted) * BOUNDS[1].price) < budget:
-        asked: Any = {"rows": rows[wanted], "queries": queries.take(wanted), "upper_only": True}
-        errors[wanted] &= engine.with_effort(0).errors("tight", plan.alpha.hi, **asked)
-        (worst, is_open), budget = bounded(), budget - price
-    for draw in np.flatnonzero(is_open):
-        if budget > 0:
-            worst[draw], work = _examined(engine, shifts[draw], worst[draw], plan)
-            budget -= work
-    return worst
+    engine, budget = Engine(folds, plan.effort * EFFORT, 1, False), plan.budget_per_draw * count
+    worst = WorstLosses(engine, plan.alpha, plan.requirement, shifts, simulated, budget)
+    return worst.above(losses)
 
 
 def _simulated(folds: Folds, plan: _Plan, sample: Sample, is_fixed: bool) -> IntervalArray:
     losses = folds.loss.of_floats(plan.simulation.errors(folds, sample, is_fixed))
     return losses if folds[0].task.has_verdicts else losses * ROUNDING
-
-
-def _examined(
-    engine: Engine, shifts: Floats, known: Interval, plan: _Plan
-) -> tuple[Interval, float]:
-    """A narrower enclosure of the worst loss in one draw, by the search of `Study.check`."""
-    moved = engine_of(engine.data.moved(shifts), engine)
-    search = new_search(Examiner(moved), plan.requirement)
-    check = search.decide(plan.alpha)
-    upper = min(known.hi, check.bound.hi)
-    lower = max(known.lo, check.witness.loss_bound.lo if check.witness else 0)
-    return Interval(min(lower, upper), upper), search.spent + len(engine.data.X)

@@ -77,6 +77,7 @@ class Witness:
     wrong_labels: list[int] = field(default_factory=list)
     sign_changes: list[Hashable] = field(default_factory=list)
     _hint: Floats | None = None
+    _sample: "Sample" = field(kw_only=True)
     _fit: Callable[[], Any] = field(kw_only=True)
 
     @cached_property
@@ -127,12 +128,12 @@ def score(
     total = loss.of_floats(errors)
     quality = equations.quality(total / loss.unit).mid
 
-    fixed = fixed_at(data, Sample(X, y, X_test, y_test))
+    fixed = fixed_at(data, sample := Sample(X, y, X_test, y_test))
     bound = loss(Engine(Folds(fixed), 0, engine.n_jobs, False).errors("certified", 0)) | total
     queries = None if data.one_table else data.decoded(X_test, test=True)
     y_test = None if data.one_table else y_test
     tables, fit = (data.decoded(X), y, queries, y_test), partial(data.model.holding, X, y.copy())
-    return Witness(alpha, row, *tables, errors, total.mid, bound, quality, _fit=fit)
+    return Witness(alpha, row, *tables, errors, total.mid, bound, quality, _sample=sample, _fit=fit)
 
 
 def fixed_at(data: Data, sample: Sample) -> Data:

@@ -16,8 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from infogap import Study, Uncertainty
-from infogap._chance import neighbours
+from infogap._chance import neighbours, own_errors
 from infogap._chance.binomial import chance
+from infogap._chance.simulation import Simulation
 from interval import Interval
 from knn import KNNRegressor
 from knn.core import METRICS
@@ -117,6 +118,48 @@ def test_noise_is_drawn_and_a_drift_is_at_its_worst(drift):
     risk = study.risk(1, max_error=limit, noise=[0.05, 0.1], draws=120 if drift else 1000)
     assert np.mean(worst > limit) in risk.probability
     assert risk.met + risk.missed >= 0.95 * len(risk.losses)
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        {"test_x": 0.06},
+        {"test_x": 0.08, "shape": "ellipsoid"},
+        {"x": 0.04, "y": 0.05},
+        {"drift": [0.15, 0]},
+        {"failed": 1, "within": (0.5, 2.5)},
+    ],
+)
+def test_a_witness_serves_other_draws_within_their_own_errors(errors, monkeypatch):
+    X, y, X_test, y_test = tables()
+    model, draws = KNeighborsRegressor(3).fit(X, y), 20
+
+    def study(readings):
+        return Study(model, X, y, readings, y_test, uncertainty=Uncertainty(**errors), n_jobs=1)
+
+    searches, search = [], own_errors.new_search
+    monkeypatch.setattr(own_errors, "new_search", lambda *a: searches.append(a) or search(*a))
+    given = study(X_test)
+    limit = (given.loss(0).hi + given.witness(1).loss) / 2
+    risk = given.risk(1, max_error=limit, noise=0.04, draws=draws)
+    assert len(searches) < risk.missed / 2
+    noise = np.random.default_rng([0, 0]).normal(0, 0.04, (draws, *X_test.shape))
+    for worst, readings in zip(risk.losses, X_test + noise, strict=True):
+        alone = study(readings)
+        assert worst.lo <= alone.with_bounds("tight").loss(1).hi + 1e-9
+        assert worst.hi >= losses_of(model, readings, y_test)
+
+
+def test_a_carried_witness_moves_no_reading_beyond_its_radius(monkeypatch):
+    X, y, X_test, y_test = tables()
+    study = Study(KNNRegressor(3), X, y, X_test, y_test, uncertainty=Uncertainty(test_x=0.06))
+    tried, errors = [], Simulation.errors
+    monkeypatch.setattr(Simulation, "errors", lambda *a: tried.append(a[2].X_test) or errors(*a))
+    study.risk(1, max_error=1.2 * study.loss(0).hi, noise=0.04, draws=20)
+    noisy, carried, *_ = tried
+    is_within = abs(carried[:, None] - noisy).max(axis=(2, 3)) <= 0.06 + 1e-12
+    assert is_within.any(axis=1).all()
+    assert is_within.any(axis=0).sum() >= len(carried) > 5  # Each has a draw of its own.
 
 
 def test_a_model_breaks_its_own_ties_in_each_draw():
