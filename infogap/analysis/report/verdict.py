@@ -145,10 +145,14 @@ class VerdictWords:
             cure = f" In {undecided:,} draws the worst case was left open." * (undecided > 0)
             enough = percent(up(risk.probability.hi, 2))
             cure += f" If you can accept that chance, pass {option('risk', enough)}"
+        # Each draw is narrowed only on the side that settles it.
+        usual = f"at most {losses.at_most(float(np.median(risk.losses.hi)))}"
+        if risk.missed > risk.met:
+            usual = f"at least {losses.at_least(float(np.median(risk.losses.lo)))}"
         return (
             f"The chance that the {losses.name} exceeds {losses.required} is "
-            f"{self._probability()}; in half of the draws it is at most "
-            f"{losses.about(float(np.median(risk.losses.hi)))}. That takes {assumed}.{cure}"
+            f"{self._probability()}; in half of the draws it is {usual}. "
+            f"That takes {assumed}.{cure}"
         )
 
     def _worst_case(self, check: Check) -> str:

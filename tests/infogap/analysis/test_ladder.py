@@ -62,6 +62,11 @@ def test_noise_comes_on_top_of_the_worst_drift():
     assert (found.verdict, found.to_dict()["verdict_for_worst_case"]) == ("fails", "holds")
 
 
+def test_the_usual_loss_is_given_from_the_side_that_decides():
+    assert "draws it is at most" in said(one_reading(noise={"x": 0.01}, drift={"x": 0.06}))
+    assert "draws it is at least" in said(one_reading(noise={"x": 0.01}, drift={"x": 0.2}))
+
+
 def test_the_advice_loosens_the_noise():
     advice = one_reading(noise={"x": 0.005}, advise=True).to_dict()["advice"]
     assert 0.02 < advice["noise"]["x"]["absolute"] < 0.1 / norm.isf(0.01)
