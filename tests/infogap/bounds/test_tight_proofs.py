@@ -129,16 +129,18 @@ def test_dominance_allows_for_the_rounding_of_its_own_sum():
     assert far.heights[0, 0] >= 64 * 2.0**-53  # `below_on` has no other margin.
 
 
-def test_dominance_on_a_part_is_dominance_at_its_corners():
+@pytest.mark.parametrize("uncut", [0, 2])
+def test_dominance_on_a_part_is_dominance_at_its_corners(uncut):
     random = np.random.default_rng(0)
     near, far = (
-        Lines(3 * random.normal(size=(3, 6)), random.normal(size=(2, 3, 6))) for _ in range(2)
+        Lines(3 * random.normal(size=(3, 6)), random.normal(size=(2 + uncut, 3, 6)))
+        for _ in range(2)
     )
     parts = IntervalArray([[-1, -1], [-1, 0], [0.5, -0.25]], [[1, 1], [0, 1], [1, 0]])
     pairs = far.at(slice(None), slice(None), None).always_below(near.at(slice(None), None))
     assert (pairs == far.below_on(near, parts, BOX)[:, 0]).all()
     for i, part in enumerate(parts):
-        corners = np.array(list(product(*zip(part.lo, part.hi, strict=True))))
+        corners = np.array(list(product(*zip(part.lo, part.hi, strict=True), *[(-1, 1)] * uncut)))
         lo, hi = (s.heights + np.einsum("cr,rmw->cmw", corners, s.slopes) for s in (near, far))
         assert (
             far.below_on(near, parts, BOX)[:, i] == (hi[..., None] < lo[:, :, None]).all(0)
