@@ -40,8 +40,31 @@ def case(name, X, y, is_test, moves_all, draws=1000, n_jobs=-1):
     return Case(title, lambda: study.risk(1, 0.9, draws=draws), loop, "scikit-learn's loop", 2)
 
 
+def with_noise(X, y, is_test, draws=50):
+    """Tolerances on top of noise, which break the requirement. No other library answers this."""
+    train, (X_test, y_test) = (X[~is_test], y[~is_test]), (X[is_test], y[is_test])
+    model = make_pipeline(MinMaxScaler(), KNeighborsRegressor(5)).fit(*train)
+    errors, noise = infogap.Uncertainty(test_x=f"{100 * SHARE}%"), X.std(axis=0) / 100
+
+    def study(readings):
+        return infogap.Study(model, *train, readings, y_test, uncertainty=errors, progress=False)
+
+    given = study(X_test)
+    limit = (given.loss(0).hi + given.witness(1).loss) / 2
+
+    def loop():
+        shifts = np.random.default_rng(0).normal(0, noise, (draws, *X_test.shape))
+        return [study(X_test + shift).check(1, max_error=limit) for shift in shifts]
+
+    def ours():
+        return given.risk(1, max_error=limit, noise=noise, draws=draws)
+
+    return Case(f"{draws} draws, diabetes, noise and tolerances", ours, loop, "`check` in each", 2)
+
+
 def cases():
     X, y = datasets.load_diabetes(return_X_y=True, scaled=False)
+    yield with_noise(X, y, np.arange(len(X)) % 4 == 0)
     for moves_all in False, True:
         yield case("diabetes", X, y, np.arange(len(X)) % 4 == 0, moves_all)
     X, y, _ = draw("uniform", 102_000, 6, 0)
