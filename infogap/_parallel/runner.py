@@ -11,7 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 from tqdm import tqdm
 
-from knn.shortlist import one_blas_thread
+from knn.core import one_blas_thread
 
 from .cluster import Parcel, ship
 

@@ -3,6 +3,7 @@
 This is the lowest layer of `knn`. The names below are the part of it that `infogap` builds on.
 """
 
+from .blas import one_blas_thread
 from .chunks import chunks
 from .conversion import LARGEST, as_numbers, is_missing, is_nan
 from .distances import Distances, OrderedDistances
@@ -56,6 +57,7 @@ __all__ = [
     "is_off_the_globe",
     "metric_named",
     "names_of",
+    "one_blas_thread",
     "possible_winners",
     "rule",
     "vote_shares",

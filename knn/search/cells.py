@@ -7,6 +7,7 @@ query's own cell. Beyond it, thousands of rows are about equally far, and the tr
 
 import numpy as np
 
+from ..core.blas import one_blas_thread
 from ..core.kinds import Floats, Indices
 from .base import Search
 from .kd_tree import KDTree
@@ -27,7 +28,8 @@ class InCells(KDTree):
         """Whether, seen from a few of the rows, nearly all others lie far beyond a cell. Tuned."""
         if (n := len(search.X)) < 256 * CELL:
             return False
-        distances = search.bounds(search.X[n // 16 :: n // 8], n // 64)[1]
+        with one_blas_thread():  # Once woken, its threads would spin through the queries to come.
+            distances = search.bounds(search.X[n // 16 :: n // 8], n // 64)[1]
         return bool(np.median(distances[:, -1] - 4 * distances[:, CELL]) > 0)
 
     def bounds(self, queries: Floats, k: int) -> tuple[Floats, Floats, Indices]:

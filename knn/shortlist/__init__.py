@@ -5,7 +5,7 @@ The names below are the part of this layer that `infogap` builds on.
 
 from ..search import builder_of
 from ..search.kd_tree import local_order
-from .blocks import BATCH, BLOCK_CELLS, alike, assemble, one_blas_thread, rectangles
+from .blocks import BATCH, BLOCK_CELLS, alike, assemble, rectangles
 from .boxes import FloatBoxes
 from .duplicates import Groups, identical_rows
 from .index import Index
@@ -29,7 +29,6 @@ __all__ = [
     "builder_of",
     "identical_rows",
     "local_order",
-    "one_blas_thread",
     "rectangles",
     "take_rows",
 ]

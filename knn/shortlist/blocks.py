@@ -1,13 +1,9 @@
 """Cutting many queries into blocks that suit the cache and the cores, and joining the answers."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ..core.kinds import Indices
 
@@ -79,28 +75,3 @@ def assemble(parts: Sequence[tuple[Indices, Any]]) -> Any:
     source = np.empty(sum(map(len, positions)), np.intp)
     source[np.concatenate(positions)] = np.arange(len(source))
     return np.take(np.concatenate(answers, axis=-1), source, axis=-1)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-_limiting = threading.Lock()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Keep BLAS to one thread, while our own threads are using the cores.
-
-    The limit may belong to the whole process, so one thread at a time sets and lifts it. A second
-    would find the first one's limit, and restore that for good.
-    """
-    if not _limiting.acquire(blocking=False):
-        yield
-        return
-    try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
-    finally:
-        _limiting.release()

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import effective_n_jobs
 
+from ..core.blas import one_blas_thread
 from ..core.distances import Distances, OrderedDistances, distances_between
 from ..core.kinds import Indices, Numbers, balls, is_float, is_interval, lift, richest
 from ..core.metric import Metric
 from ..core.spherical import Spherical
 from ..search import SearchLike, builder_of
 from ..search.kd_tree import local_order
-from .blocks import assemble, batched, one_blas_thread
+from .blocks import assemble, batched
 from .boxes import FEW_COLUMNS, FloatBoxes
 from .duplicates import Groups, groups_if_common, identical_rows
 from .index import Index

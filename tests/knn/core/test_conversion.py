@@ -16,8 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import knn
 from interval import Decorated, Interval, IntervalArray
-from knn.core import as_numbers, is_nan
-from knn.shortlist import one_blas_thread
+from knn.core import as_numbers, is_nan, one_blas_thread
 
 LONG = 2**53 + 1
 COLUMNS = {"t": [LONG - 1, LONG], "v": [0.5, 0.5]}
